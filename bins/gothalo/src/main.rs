@@ -1,0 +1,3 @@
+//! Run a herd of terminal coding agents from a phone.
+
+fn main() {}

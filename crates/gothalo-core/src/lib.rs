@@ -1,0 +1,4 @@
+//! The gothalo bridge, without a server around it.
+
+pub mod screen;
+pub mod transcript;

@@ -1,0 +1,1 @@
+//! Reads the conversation that an agent stores for itself.

@@ -1,0 +1,1 @@
+//! Screens captured from the real agents.

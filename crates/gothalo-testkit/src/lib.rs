@@ -1,0 +1,1 @@
+//! A test bridge, a phone and a replay agent for gothalo's tests.

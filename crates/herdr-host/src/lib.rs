@@ -1,0 +1,1 @@
+//! A headless server for Herdr's JSON API.

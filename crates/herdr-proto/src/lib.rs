@@ -1,0 +1,1 @@
+//! Types of Herdr's JSON API.
