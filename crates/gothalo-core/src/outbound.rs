@@ -1,0 +1,45 @@
+//! The one way in which the bridge makes an HTTP request.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use http::{Request, Response};
+
+/// An HTTP client. It follows no redirect and uses no proxy.
+#[async_trait]
+pub trait Outbound: Send + Sync {
+    /// Sends a request and reads its whole reply.
+    async fn send(
+        &self,
+        request: Request<Bytes>,
+        limits: Limits,
+    ) -> Result<Response<Bytes>, OutboundError>;
+}
+
+/// What one request may cost.
+#[derive(Debug, Clone, Copy)]
+pub struct Limits {
+    /// For connecting, sending and reading together.
+    pub time: Duration,
+    /// Of the reply's body.
+    pub bytes: usize,
+}
+
+/// Why a request got no whole reply. No variant holds the address, which may be a secret.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum OutboundError {
+    /// No connection was made, so nothing was sent.
+    #[error("could not connect")]
+    Connect(#[source] Box<dyn std::error::Error + Send + Sync>),
+    /// The exchange broke off. The request may have taken effect.
+    #[error("the connection broke")]
+    Broken(#[source] Box<dyn std::error::Error + Send + Sync>),
+    /// The time limit passed. The request may have taken effect.
+    #[error("no reply within {0:?}")]
+    Timeout(Duration),
+    /// The reply is over the size limit.
+    #[error("the reply is over {0} bytes")]
+    TooLarge(usize),
+}
