@@ -20,7 +20,7 @@ impl Environment {
     /// The variables that another process was started with, if it can be inspected. This blocks.
     pub fn of_process(pid: u32) -> Option<Self> {
         let pid = Pid::from_u32(pid);
-        let mut system = System::new();
+        let mut system = System::new().ok()?;
         let wanted = ProcessRefreshKind::nothing()
             .without_tasks()
             .with_environ(UpdateKind::Always);

@@ -1,1 +1,5 @@
 //! The HTTP and WebSocket routes of the gothalo bridge.
+
+mod outbound;
+
+pub use outbound::HttpClient;

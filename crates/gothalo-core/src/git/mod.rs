@@ -1,0 +1,1 @@
+//! The work in an agent's repository.

@@ -1,0 +1,1 @@
+//! What the bridge asks of a push service.
