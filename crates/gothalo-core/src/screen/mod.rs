@@ -7,9 +7,12 @@ mod claude;
 mod codex;
 mod grid;
 mod hermes;
+mod menu;
 mod opencode;
 mod pi;
+mod process;
 mod prompt;
+mod text;
 
 pub use grid::{Colour, Row, Screen, Span, Style};
 pub use prompt::{
@@ -17,7 +20,13 @@ pub use prompt::{
 };
 
 /// Every agent whose screen is understood.
-pub static READERS: &[&dyn Reader] = &[];
+pub static READERS: &[&dyn Reader] = &[
+    &claude::Claude,
+    &codex::Codex,
+    &opencode::OpenCode,
+    &hermes::Hermes,
+    &pi::Pi,
+];
 
 /// The reader for a Herdr agent kind, such as `claude`.
 pub fn reader(kind: &str) -> Option<&'static dyn Reader> {

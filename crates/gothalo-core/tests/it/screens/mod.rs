@@ -1,1 +1,4 @@
-//! Screens captured from the real agents.
+//! Screens captured from the real agents, and what is read from them.
+
+mod fixtures;
+mod recorded;
