@@ -7,6 +7,7 @@ mod claude;
 mod codex;
 mod grid;
 mod hermes;
+mod line;
 mod menu;
 mod opencode;
 mod pi;
