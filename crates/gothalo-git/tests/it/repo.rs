@@ -10,7 +10,7 @@ use tempfile::TempDir;
 
 /// A directory in which git runs. Those made from one another share a home, and are removed together.
 #[derive(Debug, Clone)]
-pub struct Repo {
+pub(crate) struct Repo {
     home: PathBuf,
     dir: PathBuf,
     _files: Arc<TempDir>,
@@ -18,7 +18,7 @@ pub struct Repo {
 
 impl Repo {
     /// An empty directory that is not a repository yet.
-    pub fn uninitialised() -> Self {
+    pub(crate) fn uninitialised() -> Self {
         let files = tempfile::tempdir().expect("a temporary directory");
         let home = files.path().canonicalize().expect("its real path");
         let config = "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n\
@@ -34,14 +34,14 @@ impl Repo {
     }
 
     /// A repository on `main`, with no commit.
-    pub fn empty() -> Self {
+    pub(crate) fn empty() -> Self {
         let repo = Self::uninitialised();
         repo.git("init");
         repo
     }
 
     /// A repository on `main`, with one commit of these files.
-    pub fn with(files: &[(&str, &str)]) -> Self {
+    pub(crate) fn with(files: &[(&str, &str)]) -> Self {
         let repo = Self::empty();
         for (path, content) in files {
             repo.write(path, content);
@@ -51,12 +51,12 @@ impl Repo {
     }
 
     /// The directory.
-    pub fn path(&self) -> &Path {
+    pub(crate) fn path(&self) -> &Path {
         &self.dir
     }
 
     /// The directory at `path` within this one.
-    pub fn inside(&self, path: &str) -> Self {
+    pub(crate) fn inside(&self, path: &str) -> Self {
         Self {
             dir: self.dir.join(path),
             ..self.clone()
@@ -64,7 +64,7 @@ impl Repo {
     }
 
     /// The directory at `path` within the home, where `../path` leads from a first repository.
-    pub fn beside(&self, path: &str) -> Self {
+    pub(crate) fn beside(&self, path: &str) -> Self {
         Self {
             dir: self.home.join(path),
             ..self.clone()
@@ -72,7 +72,7 @@ impl Repo {
     }
 
     /// All the variables that git is run with.
-    pub fn environment(&self) -> Environment {
+    pub(crate) fn environment(&self) -> Environment {
         let fixed = [
             ("GIT_CONFIG_NOSYSTEM", "1"),
             ("GIT_ATTR_NOSYSTEM", "1"),
@@ -86,7 +86,7 @@ impl Repo {
     }
 
     /// Git, ready to be given arguments and run here.
-    pub fn command(&self) -> Command {
+    pub(crate) fn command(&self) -> Command {
         let mut git = Command::new("git");
         git.env_clear().envs(self.environment().iter());
         git.current_dir(&self.dir);
@@ -94,13 +94,13 @@ impl Repo {
     }
 
     /// Runs git with arguments that are split at spaces. It must succeed. Returns its trimmed output.
-    pub fn git(&self, line: &str) -> String {
+    pub(crate) fn git(&self, line: &str) -> String {
         let arguments: Vec<_> = line.split(' ').collect();
         self.run(&arguments).trim_end().to_owned()
     }
 
     /// Runs git, which must succeed, and returns its output.
-    pub fn run(&self, arguments: &[&str]) -> String {
+    pub(crate) fn run(&self, arguments: &[&str]) -> String {
         let output = self.command().args(arguments).output().expect("git runs");
         let complaint = String::from_utf8_lossy(&output.stderr);
         assert!(output.status.success(), "git {arguments:?}: {complaint}");
@@ -108,20 +108,20 @@ impl Repo {
     }
 
     /// Runs git with arguments that are split at spaces, and says whether it succeeded.
-    pub fn attempt(&self, line: &str) -> bool {
+    pub(crate) fn attempt(&self, line: &str) -> bool {
         let output = self.command().args(line.split(' ')).output();
         output.expect("git runs").status.success()
     }
 
     /// Writes a file, making its directories.
-    pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
+    pub(crate) fn write(&self, path: &str, content: impl AsRef<[u8]>) {
         let path = self.dir.join(path);
         fs::create_dir_all(path.parent().unwrap_or(&self.dir)).expect("its directories");
         fs::write(path, content).expect("a writable file");
     }
 
     /// Commits everything, and returns the commit's id.
-    pub fn commit(&self, message: &str) -> String {
+    pub(crate) fn commit(&self, message: &str) -> String {
         self.git("add -A");
         self.run(&["commit", "--allow-empty", "-m", message]);
         self.git("rev-parse HEAD")
