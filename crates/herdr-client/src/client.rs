@@ -61,6 +61,10 @@ impl Client {
         &self.socket
     }
 
+    pub(crate) fn timeout(&self) -> Duration {
+        self.timeout
+    }
+
     /// Calls a method from [`herdr_proto::call`], and returns that method's own reply.
     pub async fn call<C: Call>(&self, call: C) -> Result<C::Reply, Error> {
         let result = self.call_method(call.into()).await?;

@@ -47,6 +47,12 @@ pub enum ErrorKind {
     /// The answer is a result, but another method's.
     #[error("unexpected result of type {0:?}")]
     UnexpectedResult(String),
+    /// The server has no terminal socket, and there is no `herdr` program that can stream a pane.
+    #[error("terminal streams need the built-in host, or a herdr with `terminal session`")]
+    NoTerminalStreams,
+    /// A terminal stream could not start, or did not take a command, for this reason.
+    #[error("{0}")]
+    Terminal(String),
 }
 
 impl Error {
@@ -81,7 +87,7 @@ impl Error {
     pub fn never_sent(&self) -> bool {
         matches!(
             self.kind(),
-            ErrorKind::Connect(_) | ErrorKind::RequestTooLong(_)
+            ErrorKind::Connect(_) | ErrorKind::RequestTooLong(_) | ErrorKind::NoTerminalStreams
         )
     }
 

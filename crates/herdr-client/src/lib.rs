@@ -23,12 +23,14 @@ mod client;
 mod connection;
 mod error;
 mod events;
+mod terminal;
 mod time_limit;
 
 pub use cli::{CliError, HerdrCli, SessionInfo};
 pub use client::Client;
 pub use error::{Error, ErrorKind};
 pub use events::{Events, Notice};
+pub use terminal::{Frame, TerminalHandle, TerminalStream, TerminalUpdate};
 
 /// The name of the session that Herdr uses when none is given.
 pub const DEFAULT_SESSION: &str = "default";
