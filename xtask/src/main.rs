@@ -1,3 +1,62 @@
-//! Code generation and checks for the workspace.
+//! Code generation and checks for the workspace. Run it as `cargo xtask`.
 
-fn main() {}
+mod edges;
+mod schema;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Code generation and checks for the workspace.
+#[derive(Parser)]
+struct Args {
+    /// The workspace to work on.
+    #[arg(long, global = true, default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/.."), hide_default_value = true)]
+    root: PathBuf,
+    #[command(subcommand)]
+    task: Task,
+}
+
+#[derive(Subcommand)]
+enum Task {
+    /// Write the schemas of herdr-proto's types into schemas/.
+    Schema,
+    /// Fail if the types differ from schemas/.
+    SchemaCheck {
+        /// Check instead that the types fit this schema, as published by Herdr.
+        #[arg(long, value_name = "FILE")]
+        against: Option<PathBuf>,
+    },
+    /// Fail if a crate depends on something that it must not know, or the binary grows.
+    Edges,
+}
+
+fn main() -> ExitCode {
+    let Args { root, task } = Args::parse();
+    let outcome = match task {
+        Task::Schema => schema::write(&root),
+        Task::SchemaCheck { against: None } => schema::check(&root),
+        Task::SchemaCheck {
+            against: Some(file),
+        } => schema::check_against(&file),
+        Task::Edges => edges::check(&root),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// Fails with the heading and one line for each problem, if there are any.
+fn report(heading: &str, problems: &[String]) -> anyhow::Result<()> {
+    anyhow::ensure!(
+        problems.is_empty(),
+        "{heading}\n  {}",
+        problems.join("\n  ")
+    );
+    Ok(())
+}
