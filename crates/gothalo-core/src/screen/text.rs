@@ -61,3 +61,16 @@ pub(super) fn same_ink(a: &str, b: &str) -> bool {
 pub(super) fn ink(text: &str) -> impl DoubleEndedIterator<Item = char> {
     text.chars().filter(|c| !c.is_whitespace())
 }
+
+/// Starts a draft whose first rows have scrolled out of its box.
+pub(super) const SCROLLED: &str = "…";
+
+/// Whether `draft` is all of `text`, wrapped, or its end after [`SCROLLED`].
+pub(super) fn shows(draft: &str, text: &str) -> bool {
+    let ends = |tail: &str| {
+        ink(tail)
+            .rev()
+            .eq(ink(text).rev().take(ink(tail).count().max(1)))
+    };
+    same_ink(draft, text) || draft.strip_prefix(SCROLLED).is_some_and(ends)
+}

@@ -16,8 +16,6 @@ const MODES: &[(&str, &str)] = &[
     ("default mode on", "default"),
 ];
 const SPINNER: &[char] = &['·', '✢', '✳', '✶', '✻', '✽', '*'];
-/// Starts a draft whose first rows have scrolled out of the box.
-const SCROLLED: char = '…';
 /// A paste on one line is shown in full up to this many characters.
 const LONGEST_SHOWN: usize = 800;
 
@@ -62,13 +60,13 @@ fn find(lines: &[Line]) -> Option<(usize, usize, String)> {
         .text
         .split_at_checked(first.text.chars().next().map_or(0, char::len_utf8))?
     {
-        _ if lines[top].text.contains(" ↑ ") => (Some(SCROLLED), first.after(2)),
-        ("❯" | ">", typed) => (None, typed),
-        ("!", typed) => (Some('!'), typed),
+        _ if lines[top].text.contains(" ↑ ") => (text::SCROLLED, first.after(2)),
+        ("❯" | ">", typed) => ("", typed),
+        ("!", typed) => ("!", typed),
         _ => return None,
     };
     let typed = typed.strip_prefix(' ').unwrap_or(typed);
-    let mut draft: String = lead.into_iter().collect();
+    let mut draft = lead.to_owned();
     if !is_placeholder(first, typed) {
         let rows: Vec<_> = [typed]
             .into_iter()
@@ -145,12 +143,8 @@ pub(super) fn prose(lines: &[Line]) -> Vec<String> {
 }
 
 pub(super) fn holds(draft: &str, pasted: &str) -> bool {
-    if text::same_ink(draft, pasted) {
+    if text::shows(draft, pasted) {
         return true;
-    }
-    if let Some(tail) = draft.strip_prefix(SCROLLED) {
-        let tail: String = text::ink(tail).collect();
-        return !tail.is_empty() && text::ink(pasted).collect::<String>().ends_with(&tail);
     }
     let draft = text::join([draft]);
     let Some(label) = draft

@@ -1,6 +1,23 @@
-//! The screens of Codex.
+//! Codex's screen.
+//!
+//! A dialog has no frame. It takes the place of the message box, so it is known by key hints on the
+//! last row and, above them, a menu whose highlight stands in the first column, where no message,
+//! command or draft can put one. The model's own questions are the exception, and have a header.
+//!
+//! The message box takes a bracketed paste whole, and an Enter straight after it submits, even
+//! after a backslash. A paste of over 1,000 characters shows as `[Pasted Content 1250 chars]`.
+//! Even in a paste, a leading `!` turns on shell mode and a leading `/` names a command. A last
+//! word that starts with `@` or `$` opens a list of completions, where Enter inserts one; a space
+//! after the word closes it.
 
-use super::{Answer, Prompt, Reader, Reading, Screen, Step, Unanswerable, menu, process, text};
+mod composer;
+mod dialog;
+mod keys;
+mod layout;
+mod question;
+
+use super::line::Line;
+use super::{Answer, Focus, Prompt, Reader, Reading, Screen, Step, Unanswerable, process};
 
 pub(super) struct Codex;
 
@@ -13,15 +30,34 @@ impl Reader for Codex {
         process::runs(argv, &["codex"], &[])
     }
 
-    fn read(&self, _screen: &Screen) -> Reading {
-        Reading::default()
+    fn read(&self, screen: &Screen) -> Reading {
+        let lines = Line::all(screen);
+        if let Some(reading) = composer::read(&lines) {
+            return reading;
+        }
+        let Some((above, footer)) = layout::split_footer(&lines) else {
+            return Reading {
+                prose: composer::prose(&lines),
+                ..Reading::default()
+            };
+        };
+        let found = question::read(above, &footer).or_else(|| dialog::read(above, &footer));
+        let (focus, top) = match found {
+            Some((prompt, top)) => (Focus::Prompt(Box::new(prompt)), top),
+            None => (Focus::UnknownDialog, layout::last_block(above)),
+        };
+        Reading {
+            focus,
+            prose: composer::prose(&lines[..top]),
+            ..Reading::default()
+        }
     }
 
-    fn step(&self, _prompt: &Prompt, _answer: &Answer) -> Result<Step, Unanswerable> {
-        menu::refuse("This prompt cannot be answered from here.")
+    fn step(&self, prompt: &Prompt, answer: &Answer) -> Result<Step, Unanswerable> {
+        keys::step(prompt, answer)
     }
 
     fn holds(&self, draft: &str, text: &str) -> bool {
-        text::same_ink(draft, text)
+        composer::holds(draft, text)
     }
 }
