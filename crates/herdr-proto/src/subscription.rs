@@ -73,7 +73,7 @@ tagged_enums! {
         "pane.agent_status_changed" => PaneAgentStatusChanged {
             /// The pane.
             pane_id: PaneId,
-            /// The agent's status.
+            /// Only with this status.
             agent_status: Option<AgentStatus>,
         }
         /// A pane scrolled.
@@ -89,7 +89,7 @@ tagged_enums! {
     pub enum EventMatch by "event" {
         /// A workspace was opened.
         "workspace_created" => WorkspaceCreated {
-            /// The workspace.
+            /// Only with this workspace.
             workspace_id: Option<WorkspaceId>,
         }
         /// A workspace changed.
@@ -106,7 +106,7 @@ tagged_enums! {
         "workspace_renamed" => WorkspaceRenamed {
             /// The workspace.
             workspace_id: WorkspaceId,
-            /// The name shown to the user.
+            /// Only with this new name.
             label: Option<String>,
         }
         /// A workspace changed place.
@@ -121,9 +121,9 @@ tagged_enums! {
         }
         /// A tab was opened.
         "tab_created" => TabCreated {
-            /// The tab.
+            /// Only with this tab.
             tab_id: Option<TabId>,
-            /// The workspace.
+            /// Only with this workspace.
             workspace_id: Option<WorkspaceId>,
         }
         /// A tab was closed.
@@ -135,7 +135,7 @@ tagged_enums! {
         "tab_renamed" => TabRenamed {
             /// The tab.
             tab_id: TabId,
-            /// The name shown to the user.
+            /// Only with this new name.
             label: Option<String>,
         }
         /// A tab changed place.
@@ -150,9 +150,9 @@ tagged_enums! {
         }
         /// A pane was opened.
         "pane_created" => PaneCreated {
-            /// The pane.
+            /// Only with this pane.
             pane_id: Option<PaneId>,
-            /// The workspace.
+            /// Only with this workspace.
             workspace_id: Option<WorkspaceId>,
         }
         /// A pane was closed.
@@ -186,7 +186,7 @@ tagged_enums! {
         "pane_agent_detected" => PaneAgentDetected {
             /// The pane.
             pane_id: PaneId,
-            /// The kind of agent, such as `claude`.
+            /// Only with this kind of agent.
             agent: Option<String>,
         }
         /// An agent's status changed.
