@@ -44,3 +44,5 @@ pub trait Git: Send + Sync {
     /// Deletes a local branch at the tip on which [`BranchFacts::refusal`] found no objection.
     fn delete_branch(&self, request: &DeleteBranch) -> Result<DeletedBranch, GitError>;
 }
+
+pub(crate) const FEATURES: &[&str] = &[];

@@ -1,0 +1,364 @@
+//! Sends a client's text or key to a pane, never into the wrong thing.
+
+mod route;
+
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Approval, Hand, REACTION, paste};
+use crate::live::Look;
+use crate::screen::{Focus, reader};
+use crate::{Bridge, ErrorKind, PaneRef, Result};
+use route::{Route, route};
+
+/// How long to wait for an echo where none is promised, as at a password prompt.
+const ECHO: Duration = Duration::from_millis(300);
+/// How long to wait for a screen that is between two frames.
+const REPAINT: Duration = Duration::from_millis(500);
+/// Characters from the end of a text by which it is recognised on a screen without a known composer.
+const TAIL: usize = 24;
+/// Keys that move within a dialog. Any other may answer it.
+const MOVES: [&str; 6] = ["up", "down", "left", "right", "tab", "backspace"];
+
+/// What to send. A key wins over text.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct SendRequest {
+    /// Text to type. Line ends at its end become one Enter.
+    pub text: Option<String>,
+    /// One key to press, by its Herdr name.
+    pub key: Option<String>,
+    /// Writes the text exactly, whatever is on screen.
+    pub raw: Option<bool>,
+}
+
+impl SendRequest {
+    /// Text, which is submitted if it ends in a line end.
+    pub fn text(text: impl Into<String>) -> Self {
+        Self {
+            text: Some(text.into()),
+            ..Self::default()
+        }
+    }
+
+    /// One key, such as `esc`.
+    pub fn key(key: impl Into<String>) -> Self {
+        Self {
+            key: Some(key.into()),
+            ..Self::default()
+        }
+    }
+}
+
+/// How far a message is known to have got.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Receipt {
+    /// The backend took the bytes, and nothing was seen of them.
+    Unknown,
+    /// The text was seen on screen.
+    Typed,
+    /// The text was seen, and then Enter was seen to take it.
+    Submitted,
+    /// The message is in the agent's own transcript. Only an event reports this.
+    Delivered,
+}
+
+/// What came of a send.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Sent {
+    /// How far it got.
+    pub receipt: Receipt,
+    /// Why Enter was held back, if it was.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<&'static str>,
+    /// What the `message_delivered` event will call this message.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message_id: Option<String>,
+}
+
+impl From<Receipt> for Sent {
+    fn from(receipt: Receipt) -> Self {
+        Self {
+            receipt,
+            reason: None,
+            message_id: None,
+        }
+    }
+}
+
+impl Sent {
+    fn held_back(receipt: Receipt, reason: &'static str) -> Self {
+        Self {
+            reason: Some(reason),
+            ..receipt.into()
+        }
+    }
+}
+
+impl Bridge {
+    /// Sends text or a key. Text that could answer a dialog by accident is refused as a conflict,
+    /// before any byte reaches the pane.
+    pub async fn send(&self, pane: &PaneRef, request: SendRequest) -> Result<Sent> {
+        paste::check_size(request.text.as_deref().unwrap_or_default())?;
+        let pane = pane.clone();
+        self.finish(|bridge| async move {
+            let hand = bridge.hand(&pane).await?;
+            // The Flutter app knows an unknown pane on this route as a backend failure.
+            hand.send(request)
+                .await
+                .map_err(|error| match error.kind() {
+                    ErrorKind::NotFound => error.with_kind(ErrorKind::Backend),
+                    _ => error,
+                })
+        })
+        .await
+    }
+}
+
+impl Hand {
+    pub(crate) async fn send(&self, request: SendRequest) -> Result<Sent> {
+        let given = request.text.unwrap_or_default();
+        let text = given.trim_end_matches(['\r', '\n']);
+        let enter = text.len() < given.len();
+        let mut look = self.look().await?;
+        if let Some(key) = request.key.filter(|key| !key.is_empty()) {
+            if !MOVES.iter().any(|name| key.eq_ignore_ascii_case(name)) {
+                spend_prompt(&look);
+            }
+            self.press(&key).await?;
+            self.watch_any_change(&look).await;
+            return Ok(Receipt::Unknown.into());
+        }
+        if given.is_empty() {
+            return Ok(Receipt::Unknown.into());
+        }
+        if request.raw == Some(true) {
+            spend_prompt(&look);
+            if !text.is_empty() {
+                self.write(text).await?;
+            }
+            return self.finish_in_terminal(&look, text, enter).await;
+        }
+
+        let text = paste::inert(text);
+        if is_between_frames(&look) {
+            look = self.watch(REPAINT, |look| !is_between_frames(look)).await?;
+        }
+        match route(&look, &text, enter).map_err(|reason| ErrorKind::Conflict.because(reason))? {
+            Route::Terminal => {
+                if !text.is_empty() {
+                    self.paste(&text).await?;
+                }
+                self.finish_in_terminal(&look, &text, enter).await
+            }
+            Route::Compose => self.compose(&look, &text, enter).await,
+            Route::Submit if enter => self.submit(&look).await,
+            Route::Submit => Ok(Receipt::Typed.into()),
+            Route::Reply => self.reply(&look, &text, enter).await,
+            Route::Answer(answer) => {
+                let outcome = self.answer(look, &answer).await?;
+                match outcome.approval {
+                    Approval::Refused(refusal) => Err(ErrorKind::Conflict.because(refusal)),
+                    Approval::Applied if outcome.confirmed => Ok(Receipt::Submitted.into()),
+                    Approval::Applied => Ok(Receipt::Unknown.into()),
+                }
+            }
+        }
+    }
+
+    /// Pastes a message, and submits it only once it is seen with no dialog over it.
+    async fn compose(&self, before: &Look, text: &str, enter: bool) -> Result<Sent> {
+        let expected = match &before.agent {
+            Some(agent) if enter => self.bridge.expect_message(agent, text).await,
+            _ => None,
+        };
+        // After a backslash, Enter would add a line instead.
+        self.paste(&if enter && text.ends_with('\\') {
+            format!("{text} ")
+        } else {
+            text.to_owned()
+        })
+        .await?;
+        let arrived = |look: &Look| match (
+            &look.seen.reading.focus,
+            look.agent.as_ref().and_then(|a| reader(a.kind())),
+        ) {
+            (Focus::Composer { draft }, Some(reader)) => reader.holds(draft, text),
+            (Focus::Unknown, _) => {
+                before.seen.reading.focus == Focus::Unknown && newly_shows(before, look, text)
+            }
+            _ => false,
+        };
+        let interrupted = |look: &Look| has_dialog(look) || !same_occupant(before, look);
+        let look = self
+            .watch(REACTION, |look| interrupted(look) || arrived(look))
+            .await?;
+        if interrupted(&look) {
+            return Ok(Sent::held_back(
+                Receipt::Unknown,
+                "a dialog opened or the agent left, so Enter was not pressed",
+            ));
+        }
+        if !arrived(&look) {
+            return Ok(Sent::held_back(
+                Receipt::Unknown,
+                "the text was not seen in the composer, so Enter was not pressed",
+            ));
+        }
+        if !enter {
+            return Ok(Receipt::Typed.into());
+        }
+        let mut sent = self.submit(&look).await?;
+        sent.message_id = expected.map(|expected| self.bridge.announce_delivery(expected));
+        Ok(sent)
+    }
+
+    /// Presses Enter on the composer that `typed` shows.
+    async fn submit(&self, typed: &Look) -> Result<Sent> {
+        self.press("enter").await?;
+        let draft = |look: &Look| match &look.seen.reading.focus {
+            Focus::Composer { draft } => Some(draft.clone()),
+            _ => None,
+        };
+        let taken = |look: &Look| match (draft(typed), draft(look)) {
+            (Some(_), Some(left)) => left.is_empty(),
+            // The command may itself have opened a dialog or ended the agent.
+            (Some(_), None) => has_dialog(look) || look.agent.is_none(),
+            (None, _) => look.seen.screen != typed.seen.screen,
+        };
+        if draft(typed).is_some_and(|draft| draft.is_empty()) {
+            self.watch_any_change(typed).await;
+            return Ok(Receipt::Unknown.into());
+        }
+        let submitted = self
+            .watch(REACTION, taken)
+            .await
+            .is_ok_and(|look| taken(&look));
+        Ok(if submitted {
+            Receipt::Submitted
+        } else {
+            Receipt::Typed
+        }
+        .into())
+    }
+
+    /// Follows text that has just been written to a program that may not echo it.
+    async fn finish_in_terminal(&self, before: &Look, text: &str, enter: bool) -> Result<Sent> {
+        let look = match text {
+            "" => before.clone(),
+            _ => {
+                self.watch(ECHO, |look| newly_shows(before, look, text))
+                    .await?
+            }
+        };
+        let typed = newly_shows(before, &look, text);
+        if enter && has_dialog(&look) && !has_dialog(before) {
+            return Ok(Sent::held_back(
+                Receipt::Unknown,
+                "a dialog opened, so Enter was not pressed",
+            ));
+        }
+        if enter {
+            self.press("enter").await?;
+            if self.watch_any_change(&look).await && typed {
+                return Ok(Receipt::Submitted.into());
+            }
+        }
+        Ok(if typed {
+            Receipt::Typed
+        } else {
+            Receipt::Unknown
+        }
+        .into())
+    }
+
+    /// Types a digit or a letter at a dialog that cannot be read. It may act at once, so Enter
+    /// follows only if the same dialog is still there, at most with the reply echoed.
+    async fn reply(&self, before: &Look, text: &str, enter: bool) -> Result<Sent> {
+        if !before
+            .agent
+            .as_ref()
+            .is_some_and(|agent| agent.ticket.claim())
+        {
+            return Err(ErrorKind::Conflict.because(super::Refusal::AlreadyAnswered));
+        }
+        self.write(text).await?;
+        let look = self
+            .watch(REPAINT, |look| look.seen.screen != before.seen.screen)
+            .await?;
+        let (then, now) = (before.seen.screen.text(), look.seen.screen.text());
+        let waits = has_dialog(&look)
+            && same_occupant(before, &look)
+            && (look
+                .seen
+                .unparsed_fingerprint()
+                .matches(&before.seen.unparsed_fingerprint())
+                || now
+                    .strip_suffix(text)
+                    .is_some_and(|rest| rest.trim_end() == then));
+        if enter && waits {
+            spend_prompt(&look);
+            self.press("enter").await?;
+            self.watch_any_change(&look).await;
+        }
+        Ok(Receipt::Unknown.into())
+    }
+
+    /// Gives an input a moment to show, which also brings the model up to date with it.
+    async fn watch_any_change(&self, before: &Look) -> bool {
+        let changed = |look: &Look| look.seen.screen != before.seen.screen;
+        self.watch(ECHO, changed)
+            .await
+            .is_ok_and(|look| changed(&look))
+    }
+}
+
+/// An input that the guard does not steer may answer the prompt, so no approval may follow it.
+fn spend_prompt(look: &Look) {
+    if let Some(agent) = look
+        .agent
+        .as_ref()
+        .filter(|agent| agent.is_blocked() || agent.needs_input())
+    {
+        agent.ticket.claim();
+    }
+}
+
+fn has_dialog(look: &Look) -> bool {
+    match look.seen.reading.focus {
+        Focus::Prompt(_) | Focus::UnknownDialog => true,
+        Focus::Composer { .. } => false,
+        Focus::Unknown => look.agent.as_ref().is_some_and(crate::Agent::is_blocked),
+    }
+}
+
+fn is_between_frames(look: &Look) -> bool {
+    look.seen.reading.focus == Focus::Unknown
+        && look
+            .agent
+            .as_ref()
+            .is_some_and(|agent| reader(agent.kind()).is_some())
+}
+
+fn same_occupant(a: &Look, b: &Look) -> bool {
+    (&a.pane.terminal_id, &a.pane.agent) == (&b.pane.terminal_id, &b.pane.agent)
+}
+
+/// Whether the end of `text` is on screen more often than it was, however it is wrapped.
+fn newly_shows(before: &Look, now: &Look, text: &str) -> bool {
+    let ink = |text: &str| text.split_whitespace().collect::<String>();
+    let text = ink(text);
+    let tail = &text[text
+        .char_indices()
+        .rev()
+        .take(TAIL)
+        .last()
+        .map_or(0, |(at, _)| at)..];
+    let count = |look: &Look| ink(&look.seen.screen.text()).matches(tail).count();
+    !tail.is_empty() && count(now) > count(before)
+}

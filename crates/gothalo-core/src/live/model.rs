@@ -1,0 +1,171 @@
+//! All sessions, merged. Each session's task writes its own part; everyone reads.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use herdr_proto::SessionSnapshot;
+use parking_lot::Mutex;
+use tokio::sync::{broadcast, watch};
+
+use super::{Agent, AgentChange, Facts, Snapshot};
+use crate::{ErrorKind, PaneRef, Result};
+
+/// Changes that a watcher of agents may fall behind by before it must list them afresh. A reconnect
+/// makes one for every agent at once.
+const CHANGE_BACKLOG: usize = 2048;
+
+pub(crate) struct Model {
+    parts: Mutex<Parts>,
+    changed: watch::Sender<()>,
+    changes: broadcast::Sender<AgentChange>,
+}
+
+#[derive(Default)]
+struct Parts {
+    sessions: BTreeMap<String, Link>,
+    facts: HashMap<PaneRef, Facts>,
+    /// Made by the first reader after a change, and shared by the rest.
+    rendered: Option<Arc<Snapshot>>,
+}
+
+/// How the bridge stands with one session.
+pub(super) enum Link {
+    Connecting,
+    Down(String),
+    Up(View),
+}
+
+pub(super) struct View {
+    pub(super) snapshot: Arc<SessionSnapshot>,
+    pub(super) agents: BTreeMap<PaneRef, Agent>,
+}
+
+impl Default for Model {
+    fn default() -> Self {
+        Self {
+            parts: Mutex::default(),
+            changed: watch::Sender::new(()),
+            changes: broadcast::Sender::new(CHANGE_BACKLOG),
+        }
+    }
+}
+
+impl Model {
+    /// The merged snapshot, unless no session answers.
+    pub(crate) fn snapshot(&self) -> Result<Arc<Snapshot>> {
+        let mut parts = self.parts.lock();
+        if let Some(rendered) = &parts.rendered {
+            return Ok(Arc::clone(rendered));
+        }
+        if parts.views().next().is_none() {
+            let reason = parts.sessions.values().find_map(|link| match link {
+                Link::Down(reason) => Some(reason.as_str()),
+                _ => None,
+            });
+            return Err(ErrorKind::Backend.because(reason.unwrap_or("herdr has not answered yet")));
+        }
+        let rendered = Arc::new(Snapshot::render(&parts.sessions, &parts.facts));
+        Ok(Arc::clone(parts.rendered.insert(rendered)))
+    }
+
+    /// The agents of the sessions that answer.
+    pub(crate) fn agents(&self) -> Vec<Agent> {
+        self.parts
+            .lock()
+            .views()
+            .flat_map(|(_, view)| view.agents.values().cloned())
+            .collect()
+    }
+
+    pub(crate) fn agent(&self, pane: &PaneRef) -> Option<Agent> {
+        self.parts.lock().agent(pane).cloned()
+    }
+
+    /// Herdr's own snapshot of each session that answers, by name, with bare ids.
+    pub(crate) fn sessions(&self) -> BTreeMap<String, Arc<SessionSnapshot>> {
+        self.parts
+            .lock()
+            .views()
+            .map(|(name, view)| (name.clone(), Arc::clone(&view.snapshot)))
+            .collect()
+    }
+
+    pub(crate) fn facts(&self, pane: &PaneRef) -> Facts {
+        self.parts
+            .lock()
+            .facts
+            .get(pane)
+            .cloned()
+            .unwrap_or_default()
+    }
+
+    /// Edits a live agent's facts, and says whether that changed them.
+    pub(super) fn edit_facts(&self, pane: &PaneRef, edit: impl FnOnce(&mut Facts)) -> bool {
+        let mut parts = self.parts.lock();
+        if parts.agent(pane).is_none() {
+            return false;
+        }
+        let facts = parts.facts.entry(pane.clone()).or_default();
+        let before = facts.clone();
+        edit(facts);
+        let changed = *facts != before;
+        if changed {
+            parts.rendered = None;
+            self.changed.send_replace(());
+        }
+        changed
+    }
+
+    /// Wakes after any change of the model.
+    pub(crate) fn watch(&self) -> watch::Receiver<()> {
+        self.changed.subscribe()
+    }
+
+    pub(crate) fn changes(&self) -> broadcast::Receiver<AgentChange> {
+        self.changes.subscribe()
+    }
+
+    /// Replaces a session's part, or with `None` forgets the session.
+    pub(super) fn set(&self, session: &str, link: Option<Link>, changes: &[AgentChange]) {
+        let mut parts = self.parts.lock();
+        match link {
+            Some(link) => parts.sessions.insert(session.to_owned(), link),
+            None => parts.sessions.remove(session),
+        };
+        for gone in changes
+            .iter()
+            .filter(|change| change.after.is_none())
+            .flat_map(|change| &change.before)
+        {
+            parts.facts.remove(gone.pane());
+        }
+        parts.rendered = None;
+        drop(parts);
+        self.changed.send_replace(());
+        for change in changes {
+            // Sending fails only when nobody listens.
+            let _ = self.changes.send(change.clone());
+        }
+    }
+}
+
+impl Parts {
+    fn views(&self) -> impl Iterator<Item = (&String, &View)> {
+        self.sessions
+            .iter()
+            .filter_map(|(name, link)| Some((name, link.view()?)))
+    }
+
+    fn agent(&self, pane: &PaneRef) -> Option<&Agent> {
+        self.sessions.get(pane.session())?.view()?.agents.get(pane)
+    }
+}
+
+impl Link {
+    pub(super) fn view(&self) -> Option<&View> {
+        match self {
+            Self::Up(view) => Some(view),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,217 @@
+//! Decides when an agent's seq moves, and when its screen is worth another look. No I/O.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use herdr_proto::{AgentInfo, AgentStatus, PaneId};
+use tokio::time::Instant;
+
+use super::sight::{Seen, Sight};
+use super::{Agent, AgentChange, Sequence};
+use crate::PaneRef;
+use crate::screen::{Focus, reader};
+
+/// Herdr says nothing when one dialog replaces another, so a waiting agent is read this often.
+const WATCH_WAITING: Duration = Duration::from_secs(1);
+/// Any other agent is read this often, in case it waits at a dialog that Herdr has missed.
+const WATCH_OTHERS: Duration = Duration::from_secs(6);
+/// A dialog under another status must last this long, since Herdr is usually just a moment behind.
+const SECOND_OPINION: Duration = Duration::from_millis(1500);
+/// A prompt keeps its seq through a repaint that is unreadable for this long.
+const REPAINT: Duration = Duration::from_millis(500);
+/// A prompt still there this long after its answer either lost the key or is its own twin.
+const ANSWER_AGAIN: Duration = Duration::from_secs(2);
+
+/// The agents of one session.
+pub(super) struct Tracker {
+    session: String,
+    sequence: Arc<Sequence>,
+    agents: BTreeMap<PaneId, Tracked>,
+    changes: Vec<AgentChange>,
+    first_look: bool,
+}
+
+struct Tracked {
+    agent: Agent,
+    /// What the seq names.
+    sight: Sight,
+    /// Since when the screen has shown something else, which is not believed yet.
+    doubted: Option<Instant>,
+    due: Option<Instant>,
+}
+
+impl Tracker {
+    pub(super) fn new(session: String, sequence: Arc<Sequence>) -> Self {
+        Self {
+            session,
+            sequence,
+            agents: BTreeMap::new(),
+            changes: Vec::new(),
+            first_look: true,
+        }
+    }
+
+    /// Anything may have happened during a gap, a restart of the host included, so every seq will move.
+    pub(super) fn lose_track(&mut self) {
+        self.first_look = true;
+    }
+
+    pub(super) fn get(&self, pane: &PaneId) -> Option<&Agent> {
+        self.agents.get(pane).map(|tracked| &tracked.agent)
+    }
+
+    pub(super) fn agents(&self) -> impl Iterator<Item = &Agent> {
+        self.agents.values().map(|tracked| &tracked.agent)
+    }
+
+    /// Whether `info` is the occupant and the state that the present seq was issued for.
+    pub(super) fn is_current(&self, info: &AgentInfo) -> bool {
+        let known = self
+            .get(&info.pane_id)
+            .filter(|_| !self.first_look)
+            .map(Agent::info);
+        known.is_some_and(|known| {
+            (
+                &known.terminal_id,
+                &known.agent,
+                &known.agent_status,
+                known.state_change_seq,
+            ) == (
+                &info.terminal_id,
+                &info.agent,
+                &info.agent_status,
+                info.state_change_seq,
+            )
+        })
+    }
+
+    /// Whether the next seq of this agent must be tied to its screen from the start.
+    pub(super) fn wants_screen(&self, info: &AgentInfo) -> bool {
+        let waiting = info.agent_status == AgentStatus::Blocked
+            || self.get(&info.pane_id).is_some_and(Agent::needs_input);
+        waiting && !self.is_current(info)
+    }
+
+    /// The agents whose screens should be read by `when`.
+    pub(super) fn due(&self, when: Instant) -> impl Iterator<Item = &Agent> {
+        let due = self
+            .agents
+            .values()
+            .filter(move |tracked| tracked.due.is_some_and(|due| due <= when));
+        due.map(|tracked| &tracked.agent)
+    }
+
+    pub(super) fn next_due(&self) -> Option<Instant> {
+        self.agents.values().filter_map(|tracked| tracked.due).min()
+    }
+
+    /// Drops the agents that are not among `present`.
+    pub(super) fn keep_only(&mut self, present: impl Fn(&PaneId) -> bool) {
+        for (_, gone) in self.agents.extract_if(.., |pane, _| !present(pane)) {
+            self.changes.push(AgentChange {
+                before: Some(gone.agent),
+                after: None,
+                first_look: self.first_look,
+            });
+        }
+    }
+
+    pub(super) fn has_changes(&self) -> bool {
+        !self.changes.is_empty()
+    }
+
+    /// What has changed since the last call.
+    pub(super) fn take_changes(&mut self) -> Vec<AgentChange> {
+        self.first_look = false;
+        std::mem::take(&mut self.changes)
+    }
+
+    /// Takes in Herdr's record of an agent and, if it was read since, its screen.
+    pub(super) fn observe(&mut self, info: &AgentInfo, seen: Option<&Seen>, now: Instant) {
+        let blocked = info.agent_status == AgentStatus::Blocked;
+        let current = self.is_current(info);
+        let sight = seen.map(|seen| Sight::of(seen, blocked));
+        let Some(tracked) = self.agents.get_mut(&info.pane_id).filter(|_| current) else {
+            let believed = blocked || self.get(&info.pane_id).is_some_and(Agent::needs_input);
+            return self.renew(info, sight.filter(|_| believed).unwrap_or_default(), now);
+        };
+        if *tracked.agent.info != *info {
+            tracked.agent.info = Arc::new(info.clone());
+        }
+        let (Some(seen), Some(sight)) = (seen, sight) else {
+            // A read that failed is tried again at the usual pace.
+            if tracked.due.is_some_and(|due| due <= now) {
+                tracked.due = next_look(&tracked.agent, now);
+            }
+            return;
+        };
+
+        let renew_at = if sight.matches(&tracked.sight) {
+            tracked.doubted = None;
+            tracked.agent.prompt = sight.prompt();
+            tracked.sight = sight.clone();
+            tracked
+                .agent
+                .ticket
+                .answered()
+                .map(|answered| answered + ANSWER_AGAIN)
+        } else {
+            let unreadable = matches!(seen.reading.focus, Focus::Unknown | Focus::UnknownDialog);
+            let patience = match tracked.sight {
+                Sight::Nothing if !blocked => SECOND_OPINION,
+                Sight::Prompt(_) if unreadable => REPAINT,
+                _ => Duration::ZERO,
+            };
+            Some(*tracked.doubted.get_or_insert(now) + patience)
+        };
+        match renew_at {
+            Some(at) if at <= now => self.renew(info, sight, now),
+            later => {
+                tracked.due = later
+                    .into_iter()
+                    .chain(next_look(&tracked.agent, now))
+                    .min()
+            }
+        }
+    }
+
+    fn renew(&mut self, info: &AgentInfo, sight: Sight, now: Instant) {
+        let before = self
+            .agents
+            .remove(&info.pane_id)
+            .map(|tracked| tracked.agent);
+        let last_answer = before
+            .as_ref()
+            .and_then(|agent| agent.ticket.answered().or(agent.ticket.follows_answer));
+        let agent = Agent {
+            pane: PaneRef::new(&self.session, &info.pane_id),
+            info: Arc::new(info.clone()),
+            prompt: sight.prompt(),
+            ticket: Arc::new(self.sequence.issue(last_answer)),
+        };
+        self.changes.push(AgentChange {
+            before,
+            after: Some(agent.clone()),
+            first_look: self.first_look,
+        });
+        let due = next_look(&agent, now);
+        self.agents.insert(
+            info.pane_id.clone(),
+            Tracked {
+                agent,
+                sight,
+                doubted: None,
+                due,
+            },
+        );
+    }
+}
+
+fn next_look(agent: &Agent, now: Instant) -> Option<Instant> {
+    if agent.is_blocked() || agent.needs_input() {
+        Some(now + WATCH_WAITING)
+    } else {
+        reader(agent.kind()).map(|_| now + WATCH_OTHERS)
+    }
+}

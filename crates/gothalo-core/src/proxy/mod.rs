@@ -1,0 +1,1 @@
+//! Passes allowed calls on to Herdr.

@@ -1,0 +1,4 @@
+//! Live terminals.
+
+#[derive(Default)]
+pub(crate) struct Terminals;

@@ -1,0 +1,1 @@
+//! The record of how long each agent spent in each status.
