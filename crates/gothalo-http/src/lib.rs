@@ -1,5 +1,35 @@
-//! The HTTP and WebSocket routes of the gothalo bridge.
+//! The HTTP and WebSocket face of a [`gothalo_core::Bridge`], and its one outbound client.
+//!
+//! It makes no decision of its own: a route reads the request, makes one call on the bridge, and
+//! writes the reply.
+//!
+//! ```
+//! use gothalo_core::{Bridge, BridgeConfig};
+//! use gothalo_http::HttpConfig;
+//!
+//! # #[tokio::main]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! # let dir = tempfile::tempdir()?;
+//! # let (data_dir, herdr_socket) = (dir.path().join("data"), dir.path().join("herdr.sock"));
+//! let bridge = Bridge::start(BridgeConfig::new(data_dir, herdr_socket)).await?;
+//! let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await?;
+//! let server = tokio::spawn(gothalo_http::serve(listener, bridge.clone(), HttpConfig::default()));
+//!
+//! bridge.shutdown().await;
+//! server.await?;
+//! # Ok(())
+//! # }
+//! ```
 
+mod auth;
+mod cors;
+mod extract;
+mod idempotency;
 mod outbound;
+mod problem;
+mod routes;
+mod server;
+mod socket;
 
 pub use outbound::HttpClient;
+pub use server::{HttpConfig, serve};

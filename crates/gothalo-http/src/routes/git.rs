@@ -1,0 +1,7 @@
+//! Diffs and branches.
+
+use super::Route;
+
+pub(super) fn routes() -> Vec<Route> {
+    Vec::new()
+}

@@ -1,0 +1,7 @@
+//! The conversation stream.
+
+use super::Route;
+
+pub(super) fn routes() -> Vec<Route> {
+    Vec::new()
+}

@@ -1,0 +1,88 @@
+//! Accepts connections, within limits, until the bridge stops.
+
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::{Extension, Router};
+use gothalo_core::Bridge;
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::task::JoinSet;
+use tokio::time::{sleep, timeout};
+
+use crate::routes;
+
+/// HTTP connections at once. Past this a new one is closed at once.
+const MAX_CONNECTIONS: usize = 2048;
+/// For a request's head to arrive. It also ends a connection that sits idle.
+const HEAD_TIME: Duration = Duration::from_secs(60);
+/// Bytes in a request's head.
+const MAX_HEAD: usize = 64 * 1024;
+/// For replies in progress once the bridge stops.
+const DRAIN_TIME: Duration = Duration::from_secs(10);
+/// After a failed accept, which usually means that descriptors have run out.
+const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
+
+/// How the bridge is served.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct HttpConfig {
+    /// Browser origins that may read replies, besides the published Flutter web app's.
+    pub allowed_origins: Vec<String>,
+}
+
+/// The address at which a request reached this machine.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct LocalAddr(pub(crate) std::net::SocketAddr);
+
+/// Serves the bridge until it stops, and then finishes the replies in progress.
+pub async fn serve(listener: TcpListener, bridge: Bridge, config: HttpConfig) {
+    let mut router = routes::all(&bridge, Arc::new(config));
+    if let Ok(addr) = listener.local_addr() {
+        router = router.layer(Extension(LocalAddr(addr)));
+    }
+    let mut connections = JoinSet::new();
+    loop {
+        tokio::select! {
+            accepted = listener.accept() => match accepted {
+                Ok(_) if connections.len() >= MAX_CONNECTIONS => {}
+                Ok((stream, _)) => drop(connections.spawn(connection(stream, router.clone(), bridge.clone()))),
+                Err(error) => {
+                    tracing::warn!(%error, "could not accept a connection");
+                    sleep(ACCEPT_PAUSE).await;
+                }
+            },
+            Some(_) = connections.join_next() => {}
+            () = bridge.stopping() => break,
+        }
+    }
+    drop(listener);
+    let _ = timeout(DRAIN_TIME, async {
+        while connections.join_next().await.is_some() {}
+    })
+    .await;
+}
+
+async fn connection(stream: TcpStream, router: Router, bridge: Bridge) {
+    // Key presses and events are small, and must not wait to be batched.
+    let _ = stream.set_nodelay(true);
+    let mut builder = http1::Builder::new();
+    builder
+        .timer(TokioTimer::new())
+        .header_read_timeout(HEAD_TIME)
+        .max_buf_size(MAX_HEAD);
+    let mut served = pin!(
+        builder
+            .serve_connection(TokioIo::new(stream), TowerToHyperService::new(router))
+            .with_upgrades()
+    );
+    // A connection that fails concerns only its client.
+    tokio::select! {
+        _ = served.as_mut() => return,
+        () = bridge.stopping() => served.as_mut().graceful_shutdown(),
+    }
+    let _ = served.await;
+}
