@@ -47,6 +47,7 @@ mod submodule;
 mod untracked;
 
 use std::path::Path;
+use std::sync::Arc;
 
 use gothalo_core::Environment;
 use gothalo_core::git::{
@@ -59,12 +60,18 @@ use crate::config::UserFiles;
 
 type Result<T, E = GitError> = std::result::Result<T, E>;
 
+/// Reads under way at once. Each holds an index in memory, and one on a dead network disk never
+/// ends. A phone asks for one for each pane that it shows.
+const MOST_READS: usize = 32;
+
 /// Git repositories, read and changed in this process.
 #[derive(Debug)]
 pub struct Gix {
     user: UserFiles,
     /// Deletions take turns, so that two of them never fail on each other's lock files.
     deleting: Mutex<()>,
+    /// Each read under way holds a clone.
+    reading: Arc<()>,
 }
 
 impl Gix {
@@ -74,7 +81,14 @@ impl Gix {
         Self {
             user: UserFiles::new(environment),
             deleting: Mutex::new(()),
+            reading: Arc::new(()),
         }
+    }
+
+    fn start_read(&self) -> Result<Arc<()>> {
+        let place = Arc::clone(&self.reading);
+        let reads = Arc::strong_count(&place) - 1;
+        (reads <= MOST_READS).then_some(place).ok_or(GitError::Busy)
     }
 }
 
@@ -84,6 +98,7 @@ impl Git for Gix {
     }
 
     fn diff(&self, dir: &Path, request: &DiffRequest) -> Result<Diff> {
+        let _place = self.start_read()?;
         let only = request.path.as_deref().map(disk::relative).transpose()?;
         match checkout::top_of(dir) {
             Some(top) => report::diff(&Checkout::open(top, &self.user)?, request, only.as_deref()),
@@ -92,6 +107,7 @@ impl Git for Gix {
     }
 
     fn excerpt(&self, dir: &Path, path: &str, range: LineRange) -> Result<Excerpt> {
+        let _place = self.start_read()?;
         let relative = disk::relative(path)?;
         let top = checkout::top_of(dir)
             .ok_or_else(|| GitError::NotFound(format!("{path} is not in a git work tree")))?;
@@ -100,6 +116,7 @@ impl Git for Gix {
     }
 
     fn branch_facts(&self, repo_root: &Path, name: &str) -> Result<BranchFacts> {
+        let _place = self.start_read()?;
         let name = branch::full_name(name)?;
         branch::facts(&self.user.open(repo_root)?, name.as_ref())
     }
@@ -108,5 +125,22 @@ impl Git for Gix {
         let name = branch::full_name(&request.branch)?;
         let _turn = self.deleting.lock();
         branch::delete(self.user.open(&request.repo_root)?, name, request)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_read_too_many_is_refused_until_another_ends() {
+        let (git, dir) = (
+            Gix::new(&Environment::default()),
+            tempfile::tempdir().unwrap(),
+        );
+        let mut reads: Vec<_> = (0..MOST_READS).map(|_| git.start_read().unwrap()).collect();
+        assert!(matches!(git.state(dir.path()), Err(GitError::Busy)));
+        reads.pop();
+        assert!(git.state(dir.path()).is_ok());
     }
 }

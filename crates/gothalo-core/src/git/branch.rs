@@ -40,8 +40,7 @@ impl BranchFacts {
         } else if self.is_default() {
             Some(Refusal::IsDefault { branch })
         } else if !self.checked_out.is_empty() {
-            let paths = self.checked_out.iter();
-            let paths = paths.map(|path| path.display().to_string()).collect();
+            let paths = self.checked_out_paths();
             Some(Refusal::CheckedOut { branch, paths })
         } else if self.merged_into.is_none() && !force {
             let commits = self.unmerged_commits;
@@ -49,6 +48,11 @@ impl BranchFacts {
         } else {
             None
         }
+    }
+
+    fn checked_out_paths(&self) -> Vec<String> {
+        let paths = self.checked_out.iter();
+        paths.map(|path| path.display().to_string()).collect()
     }
 }
 
@@ -101,6 +105,67 @@ pub enum Refusal {
         /// What was in the way.
         reason: String,
     },
+}
+
+/// Whether a workspace's branch can be deleted along with its worktree. What is unknown is empty.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct BranchInfo {
+    /// As it was asked for.
+    pub workspace_id: String,
+    /// The repository's main checkout.
+    pub repo_root: String,
+    /// The workspace's worktree.
+    pub checkout_path: String,
+    /// The branch that the worktree is on.
+    pub branch: String,
+    /// The full id of its tip, for [`DeleteBranch::tip`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tip: Option<String>,
+    /// The repository's default branch.
+    pub default_branch: String,
+    /// `branch` is the default branch.
+    pub is_default: bool,
+    /// The other worktrees that use the branch.
+    pub checked_out_elsewhere: Vec<String>,
+    /// The default branch contains its tip.
+    pub merged: bool,
+    /// The short name of the reference that contains its tip.
+    pub merged_into: String,
+    /// The commits that deleting it would drop.
+    pub unmerged_commits: usize,
+    /// The short name of the reference that it tracks.
+    pub upstream: String,
+    /// It can be deleted, though only by force if it is not merged.
+    pub deletable: bool,
+    /// Why not, as a lower-case clause with no full stop.
+    pub blocked_reason: String,
+}
+
+impl BranchInfo {
+    pub(super) fn blocked(self, reason: impl ToString) -> Self {
+        Self {
+            blocked_reason: reason.to_string(),
+            ..self
+        }
+    }
+
+    pub(super) fn judged_by(self, facts: BranchFacts) -> Self {
+        let refusal = facts.refusal(true);
+        Self {
+            deletable: refusal.is_none(),
+            blocked_reason: refusal.map(|it| it.to_string()).unwrap_or_default(),
+            is_default: facts.is_default(),
+            checked_out_elsewhere: facts.checked_out_paths(),
+            tip: facts.tip,
+            default_branch: facts.default_branch.unwrap_or_default(),
+            merged: facts.merged_into.is_some(),
+            merged_into: facts.merged_into.unwrap_or_default(),
+            unmerged_commits: facts.unmerged_commits,
+            upstream: facts.upstream.unwrap_or_default(),
+            ..self
+        }
+    }
 }
 
 /// A request to delete a local branch.

@@ -24,6 +24,9 @@ pub enum GitError {
     /// A safety rule kept the branch.
     #[error(transparent)]
     Refused(#[from] Refusal),
+    /// Too many reads are under way.
+    #[error("too many repositories are being read at once")]
+    Busy,
     /// The repository could not be read or written.
     #[error("could not {doing}: {cause}")]
     Failed {

@@ -1,12 +1,13 @@
 //! The work in an agent's repository.
 
 mod branch;
+mod calls;
 mod diff;
 mod error;
 
 use std::path::Path;
 
-pub use branch::{BranchFacts, DeleteBranch, DeletedBranch, Refusal};
+pub use branch::{BranchFacts, BranchInfo, DeleteBranch, DeletedBranch, Refusal};
 pub use diff::{
     Base, Commit, Detail, Diff, DiffRequest, Excerpt, FileChange, FileStatus, LineRange, Operation,
     RepoState,
@@ -45,4 +46,4 @@ pub trait Git: Send + Sync {
     fn delete_branch(&self, request: &DeleteBranch) -> Result<DeletedBranch, GitError>;
 }
 
-pub(crate) const FEATURES: &[&str] = &[];
+pub(crate) const FEATURES: &[&str] = &["branch_tip", "diff_base", "diff_files_only", "diff_path"];
