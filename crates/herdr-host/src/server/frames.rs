@@ -1,0 +1,190 @@
+//! The frame socket: a pane's screen to a client, and the client's keys and size to the pane.
+//!
+//! Nothing is queued for a client. Each frame is the difference between what that client last
+//! got and the screen as it is now, so a slow one skips states and delays nobody.
+
+use std::{
+    io,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+};
+
+use herdr_proto::terminal::{ClientMessage, ServerMessage};
+use tokio::time::{Instant, sleep_until};
+
+use super::{
+    Server,
+    connection::{Connection, Incoming, Outgoing},
+};
+use crate::{
+    answer::{Outcome, unknown},
+    limits::FRAME_INTERVAL,
+    terminal::{Ending, Picture, Size, Terminal},
+};
+
+/// Frames that may follow each other at once, so that the rate never delays an echo that an
+/// editor draws in several steps.
+const FRAME_BURST: u32 = 4;
+
+/// One client's attachment. Dropping it gives back any size that the client holds.
+struct Seat {
+    terminal: Arc<Terminal>,
+    number: u64,
+}
+
+impl Drop for Seat {
+    fn drop(&mut self) {
+        self.terminal.hold_size(self.number, None);
+    }
+}
+
+impl Server {
+    /// Serves one connection to the frame socket.
+    pub(super) async fn stream(&self, mut connection: Connection) {
+        let seat = match self
+            .stop
+            .run_until_cancelled(self.open(&mut connection.incoming))
+            .await
+        {
+            Some(Ok(Some(seat))) => seat,
+            Some(Err(error)) => {
+                return connection
+                    .refuse(&ServerMessage::closed(error.message))
+                    .await;
+            }
+            Some(Ok(None)) | None => return,
+        };
+        // Drawing is stopped between frames, never inside one, so the last line is whole.
+        let ending = self.stop.child_token();
+        let Connection { incoming, outgoing } = &mut connection;
+        let mut complaint = None;
+        let drawn = {
+            let draw = std::pin::pin!(draw(&seat.terminal, outgoing, ending.cancelled()));
+            let listen = async {
+                complaint = listen(&seat, incoming).await.err();
+                seat.terminal.hold_size(seat.number, None);
+                ending.cancel();
+                if complaint.is_some() {
+                    incoming.left().await;
+                }
+            };
+            tokio::select! {
+                drawn = draw => drawn.is_ok(),
+                () = listen => false,
+            }
+        };
+        let reason = match (complaint, seat.terminal.ending()) {
+            (Some(error), _) => error.message,
+            (None, Some(Ending::Exited)) => "the pane's program exited".into(),
+            (None, Some(Ending::Closed)) => "the pane was closed".into(),
+            (None, Some(Ending::HostStopped) | None) => "the host stopped".into(),
+        };
+        drop(seat);
+        if drawn {
+            let farewell = ServerMessage::closed(reason);
+            match self.stop.is_cancelled() {
+                true => drop(connection.outgoing.send(&farewell).await),
+                false => connection.refuse(&farewell).await,
+            }
+        }
+    }
+
+    async fn open(&self, incoming: &mut Incoming) -> Outcome<Option<Seat>> {
+        static SEATS: AtomicU64 = AtomicU64::new(0);
+        let Some(line) = incoming.first_line().await? else {
+            return Ok(None);
+        };
+        let ClientMessage::Open { pane_id, .. } = parse(&line)? else {
+            return Err(refusal!(
+                InvalidRequest,
+                "the first line must be terminal.open"
+            ));
+        };
+        let terminal = self.source(pane_id).await?.terminal;
+        Ok(Some(Seat {
+            terminal,
+            number: SEATS.fetch_add(1, Ordering::Relaxed),
+        }))
+    }
+}
+
+fn parse(line: &[u8]) -> Outcome<ClientMessage> {
+    serde_json::from_slice(line)
+        .map_err(|error| refusal!(InvalidRequest, "invalid message: {error}"))
+}
+
+/// Applies the client's messages until it leaves, or sends one that cannot be applied.
+async fn listen(seat: &Seat, incoming: &mut Incoming) -> Outcome<()> {
+    while let Some(line) = incoming.line().await? {
+        match parse(&line)? {
+            ClientMessage::Input {
+                text: Some(_),
+                bytes: Some(_),
+                ..
+            } => {
+                return Err(refusal!(
+                    InvalidRequest,
+                    "terminal.input takes text or bytes, not both"
+                ));
+            }
+            ClientMessage::Input { text, bytes, .. } => {
+                let input = text.map(String::into_bytes).or(bytes.map(|bytes| bytes.0));
+                let sent = seat.terminal.send(input.unwrap_or_default());
+                sent.map_err(|full| refusal!(PaneSendFailed, "{full}"))?;
+            }
+            ClientMessage::Resize { cols, rows, .. } => {
+                ensure!(
+                    cols > 0 && rows > 0,
+                    InvalidRequest,
+                    "terminal.resize needs at least one column and row"
+                );
+                seat.terminal
+                    .hold_size(seat.number, Some(Size::clamped(cols, rows)));
+            }
+            ClientMessage::Release { .. } => seat.terminal.hold_size(seat.number, None),
+            other => return Err(unknown("message", other.tag())),
+        }
+    }
+    Ok(())
+}
+
+/// Sends frames until the terminal has ended and its last screen is out, or until `stop`.
+async fn draw(
+    terminal: &Terminal,
+    outgoing: &mut Outgoing,
+    stop: impl Future<Output = ()>,
+) -> io::Result<()> {
+    let mut stop = std::pin::pin!(stop);
+    let mut changes = terminal.changes();
+    let mut shown: Option<Arc<Picture>> = None;
+    let mut seq = 0;
+    // The time by which the frames sent so far would have been due at the steady rate.
+    let mut earned = Instant::now();
+    loop {
+        changes.mark_unchanged();
+        let ended = terminal.ending().is_some();
+        let picture = terminal.picture();
+        if shown.as_ref() != Some(&picture) {
+            let base = shown.as_deref().filter(|shown| shown.size == picture.size);
+            let Size { cols, rows } = picture.size;
+            seq += 1;
+            let frame = ServerMessage::frame(seq, cols, rows, base.is_none(), picture.paint(base));
+            outgoing.send_patiently(&frame).await?;
+            shown = Some(picture);
+        }
+        if ended {
+            return Ok(());
+        }
+        earned = earned.max(Instant::now()) + FRAME_INTERVAL;
+        if earned > Instant::now() + FRAME_INTERVAL * FRAME_BURST {
+            sleep_until(earned - FRAME_INTERVAL * FRAME_BURST).await;
+        }
+        tokio::select! {
+            biased;
+            () = &mut stop => return Ok(()),
+            _ = changes.changed() => {}
+        }
+    }
+}

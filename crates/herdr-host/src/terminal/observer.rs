@@ -1,0 +1,142 @@
+//! Looking at a pane after it has printed: which agent runs in it, and what its screen says.
+
+use std::{
+    path::PathBuf,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use rustix::process::Pid;
+
+use super::{Terminal, process, render::View};
+use crate::{Detection, Detector, limits::LOOK_INTERVAL};
+
+/// A program may start, or replace itself, without printing. The processes are therefore looked
+/// at again this long after the last activity, and then the pane costs nothing until the next.
+const SECOND_LOOKS: [Duration; 3] = [
+    Duration::from_millis(100),
+    Duration::from_millis(500),
+    Duration::from_secs(2),
+];
+
+/// Listing a group walks the whole process table, so a pane that keeps printing does it rarely.
+const GROUP_SCAN_INTERVAL: Duration = Duration::from_millis(250);
+
+/// What a pane's thread tells the writer, when it differs from the time before.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Observation {
+    pub(crate) agent: Option<AgentProcess>,
+    pub(crate) detection: Detection,
+    pub(crate) title: Option<String>,
+    pub(crate) cwd: Option<PathBuf>,
+}
+
+/// A running agent.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct AgentProcess {
+    pub(crate) kind: String,
+    pub(crate) pid: Pid,
+}
+
+pub(super) struct Observer {
+    detector: Arc<dyn Detector>,
+    last: Observation,
+    classified: Option<u64>,
+    scanned: Option<(Pid, Instant)>,
+    looked: Option<Instant>,
+    active: Instant,
+    /// How many looks have been taken since the last activity.
+    looks: usize,
+}
+
+impl Observer {
+    pub(super) fn new(detector: Arc<dyn Detector>) -> Self {
+        Self {
+            detector,
+            last: Observation::default(),
+            classified: None,
+            scanned: None,
+            looked: None,
+            active: Instant::now(),
+            looks: 0,
+        }
+    }
+
+    pub(super) fn note_activity(&mut self) {
+        self.active = Instant::now();
+        self.looks = 0;
+    }
+
+    /// When to look next: at once after a quiet spell, at a bounded rate while output lasts.
+    pub(super) fn due(&self) -> Option<Instant> {
+        match self.looks.checked_sub(1) {
+            None => Some(self.looked.map_or(self.active, |at| at + LOOK_INTERVAL)),
+            Some(index) => SECOND_LOOKS.get(index).map(|delay| self.active + *delay),
+        }
+    }
+
+    pub(super) fn look(&mut self, terminal: &Terminal) -> Option<Observation> {
+        let agent = self.find_agent(terminal);
+        if agent != self.last.agent {
+            self.classified = None;
+        }
+        let detection = match &agent {
+            None => Detection::default(),
+            Some(_) if self.classified == Some(terminal.revision()) => self.last.detection.clone(),
+            Some(agent) => {
+                let screen = terminal.read(View::SCREEN_ANSI);
+                self.classified = Some(screen.revision);
+                self.detector.classify(&agent.kind, &screen.text)
+            }
+        };
+        let seen = Observation {
+            agent,
+            detection,
+            title: terminal.facts.lock().title.clone(),
+            cwd: process::cwd(terminal.pid),
+        };
+        self.looks += 1;
+        self.looked = Some(Instant::now());
+        (seen != self.last).then(|| {
+            self.last = seen.clone();
+            seen
+        })
+    }
+
+    fn find_agent(&mut self, terminal: &Terminal) -> Option<AgentProcess> {
+        let identify = |pid| {
+            let argv = Some(process::argv(pid)).filter(|argv| !argv.is_empty())?;
+            let kind = self.detector.identify(&argv)?;
+            Some(AgentProcess { kind, pid })
+        };
+        let foreground = terminal.foreground()?;
+
+        // An agent may lend the terminal to an editor or a tool. It has left only when it has
+        // ended, or when the pane's shell has the terminal back.
+        if let Some(known) = self
+            .last
+            .agent
+            .as_ref()
+            .and_then(|agent| identify(agent.pid))
+        {
+            let group = rustix::process::getpgid(Some(known.pid));
+            if group == Ok(foreground) {
+                return Some(known);
+            }
+            if foreground != terminal.pid {
+                return identify(foreground).or(Some(known));
+            }
+        }
+        if let Some(leader) = identify(foreground) {
+            return Some(leader);
+        }
+        let just_scanned = self
+            .scanned
+            .is_some_and(|(group, at)| group == foreground && at.elapsed() < GROUP_SCAN_INTERVAL);
+        if just_scanned && self.looks == 0 {
+            return None;
+        }
+        self.scanned = Some((foreground, Instant::now()));
+        process::group(foreground).into_iter().find_map(identify)
+    }
+}

@@ -1,0 +1,161 @@
+//! What the system knows about a pane's processes, and how they are ended.
+
+use std::{
+    thread,
+    time::{Duration, Instant},
+};
+
+use rustix::process::{Pid, Signal, getpgid, getsid, kill_process, kill_process_group};
+
+use crate::limits::SIGNAL_GRACE;
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) use portable::{argv, cwd, name, pids};
+#[cfg(target_os = "linux")]
+pub(crate) use procfs::{argv, cwd, name, pids};
+
+/// The number that the API shows for a process.
+pub(crate) fn number(pid: Pid) -> u32 {
+    pid.as_raw_pid().unsigned_abs()
+}
+
+/// The members of a process group, its leader first.
+pub(crate) fn group(leader: Pid) -> Vec<Pid> {
+    let mut members = pids();
+    members.retain(|pid| getpgid(Some(*pid)) == Ok(leader));
+    members.sort_by_key(|pid| (*pid != leader, pid.as_raw_pid()));
+    members
+}
+
+/// Ends the session that `leader` began: its own group, and the groups of its shell's jobs. What
+/// has left the session, as a daemon does, is not the pane's.
+///
+/// The caller must not have reaped `leader`, so that its number cannot name another session.
+pub(super) fn end_session(leader: Pid) {
+    /// Processes that are not our children cannot be waited for, only looked at.
+    const LOOK_AGAIN: Duration = Duration::from_millis(10);
+    let alive = |pid: &Pid| getsid(Some(*pid)) == Ok(leader) && !argv(*pid).is_empty();
+
+    for signal in [Signal::HUP, Signal::TERM, Signal::KILL] {
+        let _ = kill_process_group(leader, signal);
+        let mut members = pids();
+        members.retain(alive);
+        if members.is_empty() {
+            break;
+        }
+        for pid in &members {
+            if getpgid(Some(*pid)) != Ok(leader) {
+                let _ = kill_process(*pid, signal);
+            }
+        }
+        let deadline = Instant::now() + SIGNAL_GRACE;
+        while members.iter().any(alive) && Instant::now() < deadline {
+            thread::sleep(LOOK_AGAIN);
+        }
+    }
+    // A process in the middle of exec has no arguments, and would have passed for dead.
+    let _ = kill_process_group(leader, Signal::KILL);
+}
+
+/// Every `pane.get` asks for two directories, and a link in /proc costs a hundredth of what a
+/// general process table does.
+#[cfg(target_os = "linux")]
+mod procfs {
+    use std::{fs, path::PathBuf};
+
+    use rustix::process::Pid;
+
+    fn file(pid: Pid, name: &str) -> String {
+        format!("/proc/{}/{name}", pid.as_raw_pid())
+    }
+
+    pub(crate) fn pids() -> Vec<Pid> {
+        let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+        entries
+            .filter_map(|entry| Pid::from_raw(entry.file_name().to_str()?.parse().ok()?))
+            .collect()
+    }
+
+    /// Empty for a process that has ended.
+    pub(crate) fn argv(pid: Pid) -> Vec<String> {
+        let bytes = fs::read(file(pid, "cmdline")).unwrap_or_default();
+        // A program that sets its title pads the rest of its arguments with zeros.
+        match String::from_utf8_lossy(&bytes).trim_end_matches('\0') {
+            "" => Vec::new(),
+            line => line.split('\0').map(str::to_owned).collect(),
+        }
+    }
+
+    pub(crate) fn name(pid: Pid) -> Option<String> {
+        let bytes = fs::read(file(pid, "comm")).ok()?;
+        Some(String::from_utf8_lossy(&bytes).trim_end().to_owned())
+    }
+
+    pub(crate) fn cwd(pid: Pid) -> Option<PathBuf> {
+        fs::read_link(file(pid, "cwd")).ok()
+    }
+}
+
+#[cfg(any(test, not(target_os = "linux")))]
+mod portable {
+    use std::path::PathBuf;
+
+    use rustix::process::Pid;
+    use sysinfo::{Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+
+    fn bare() -> ProcessRefreshKind {
+        ProcessRefreshKind::nothing().without_tasks()
+    }
+
+    fn look<T>(pid: Pid, kind: ProcessRefreshKind, read: impl Fn(&Process) -> T) -> Option<T> {
+        let pid = sysinfo::Pid::from_u32(super::number(pid));
+        let mut system = System::new();
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, kind);
+        system.process(pid).map(read)
+    }
+
+    pub(crate) fn pids() -> Vec<Pid> {
+        let mut system = System::new();
+        system.refresh_processes_specifics(ProcessesToUpdate::All, false, bare());
+        let pids = system.processes().keys();
+        pids.filter_map(|pid| Pid::from_raw(pid.as_u32().try_into().ok()?))
+            .collect()
+    }
+
+    /// Empty for a process that has ended.
+    pub(crate) fn argv(pid: Pid) -> Vec<String> {
+        look(pid, bare().with_cmd(UpdateKind::Always), |process| {
+            let words = process.cmd().iter();
+            words.map(|word| word.to_string_lossy().into()).collect()
+        })
+        .unwrap_or_default()
+    }
+
+    pub(crate) fn name(pid: Pid) -> Option<String> {
+        look(pid, bare(), |process| {
+            process.name().to_string_lossy().into()
+        })
+    }
+
+    pub(crate) fn cwd(pid: Pid) -> Option<PathBuf> {
+        look(pid, bare().with_cwd(UpdateKind::Always), |process| {
+            process.cwd().map(PathBuf::from)
+        })?
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_ways_of_asking_describe_this_process_alike() {
+        let me = rustix::process::getpid();
+        assert_eq!(argv(me), std::env::args().collect::<Vec<_>>());
+        assert_eq!(cwd(me), std::env::current_dir().ok());
+        assert_eq!(portable::argv(me), argv(me));
+        assert_eq!(portable::cwd(me), cwd(me));
+        assert_eq!(portable::name(me), name(me));
+        assert!(pids().contains(&me) && portable::pids().contains(&me));
+    }
+}
