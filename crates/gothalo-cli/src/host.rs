@@ -1,0 +1,207 @@
+//! The built-in host: its configuration, and starting it as a process of its own.
+
+use std::collections::BTreeMap;
+use std::fs::{DirBuilder, OpenOptions};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use gothalo_core::screen::{READERS, Screen, reader};
+use gothalo_core::{DEFAULT_SESSION, Environment};
+use herdr_host::{Detection, Detector, HostConfig, session_socket_path};
+use tokio::net::UnixStream;
+use tokio::time::{Instant, sleep};
+
+use crate::Settings;
+use crate::config::{ConfigArg, user_path};
+
+/// For a new host to listen. It first reopens its earlier panes.
+const START_TIME: Duration = Duration::from_secs(20);
+const START_CHECK: Duration = Duration::from_millis(10);
+/// The bridge's secrets, which no agent should find in its environment.
+const BRIDGE_SECRETS: [&str; 3] = [
+    "GOTHALO_ADMIN_TOKEN",
+    "GOTHALO_NTFY_TOKEN",
+    "GOTHALO_NTFY_URL",
+];
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Where to listen [default: the session's socket in the data directory]
+    #[arg(long, value_name = "PATH")]
+    socket: Option<PathBuf>,
+    /// Which named session of the data directory to be
+    #[arg(long, value_name = "NAME", default_value = DEFAULT_SESSION, conflicts_with = "socket")]
+    session: String,
+    /// Leave the terminal that started it
+    #[arg(long, hide = true)]
+    detached: bool,
+    #[command(flatten)]
+    config: ConfigArg,
+}
+
+impl Args {
+    pub(crate) fn prepare(self, env: Environment) -> Result<HostConfig> {
+        if self.detached {
+            rustix::process::setsid().context("cannot leave the terminal")?;
+        }
+        let socket = match &self.socket {
+            Some(socket) => user_path(socket, &env)?,
+            None => BuiltIn::new(&self.config.load(env.clone())?).socket(&self.session)?,
+        };
+        let mut config = host_config(socket, &env);
+        config.reporter = Some(vec![std::env::current_exe()?.into(), "report".into()]);
+        Ok(config)
+    }
+}
+
+/// A host that recognises gothalo's agents, starts panes from `env`, and keeps its state beside its socket.
+pub fn host_config(socket: PathBuf, env: &Environment) -> HostConfig {
+    let mut config = HostConfig::new(&socket);
+    let mut state_dir = socket.into_os_string();
+    state_dir.push(".state");
+    config.state_dir = Some(state_dir.into());
+    config.env = without_secrets(env)
+        .map(|(name, value)| (name.clone(), value.clone()))
+        .collect();
+    config.detector = Arc::new(Readers);
+    config
+}
+
+fn without_secrets(
+    env: &Environment,
+) -> impl Iterator<Item = (&std::ffi::OsString, &std::ffi::OsString)> {
+    env.iter()
+        .filter(|(name, _)| !BRIDGE_SECRETS.iter().any(|secret| name == secret))
+}
+
+/// Lends the bridge's screen readers to the host.
+struct Readers;
+
+impl Detector for Readers {
+    fn kinds(&self) -> Vec<String> {
+        READERS
+            .iter()
+            .map(|reader| reader.kind().to_owned())
+            .collect()
+    }
+
+    fn identify(&self, argv: &[String]) -> Option<String> {
+        READERS
+            .iter()
+            .find(|reader| reader.runs_as(argv))
+            .map(|reader| reader.kind().to_owned())
+    }
+
+    fn classify(&self, kind: &str, screen_ansi: &str) -> Detection {
+        let reading = reader(kind)
+            .map(|reader| reader.read(&Screen::parse(screen_ansi)))
+            .unwrap_or_default();
+        Detection {
+            status: reading.status(),
+            rule: reading.rule().map(str::to_owned),
+        }
+    }
+}
+
+/// The built-in host's sessions in one data directory.
+#[derive(Clone)]
+pub(crate) struct BuiltIn {
+    dir: PathBuf,
+    env: Environment,
+}
+
+impl BuiltIn {
+    pub(crate) fn new(settings: &Settings) -> Self {
+        Self {
+            dir: settings.data_dir.join("host"),
+            env: settings.env.clone(),
+        }
+    }
+
+    pub(crate) fn socket(&self, session: &str) -> Result<PathBuf> {
+        Ok(session_socket_path(&self.dir, session)?)
+    }
+
+    pub(crate) async fn running_sessions(&self) -> BTreeMap<String, PathBuf> {
+        let named = std::fs::read_dir(self.dir.join("sessions"))
+            .into_iter()
+            .flatten()
+            .flatten();
+        let names: Vec<_> = named
+            .filter_map(|entry| entry.file_name().into_string().ok())
+            .collect();
+        let mut running = BTreeMap::new();
+        for name in names.into_iter().chain([DEFAULT_SESSION.to_owned()]) {
+            if let Ok(socket) = self.socket(&name)
+                && is_listening(&socket).await
+            {
+                running.insert(name, socket);
+            }
+        }
+        running
+    }
+
+    /// Starts the session's host unless it runs, detached so that agents outlive whoever started it.
+    pub(crate) async fn ensure_running(&self, session: &str) -> Result<PathBuf> {
+        let socket = self.socket(session)?;
+        if is_listening(&socket).await {
+            return Ok(socket);
+        }
+        let log = socket.with_extension("log");
+        let spawn = || {
+            DirBuilder::new()
+                .recursive(true)
+                .mode(0o700)
+                .create(socket.parent().unwrap_or(&self.dir))?;
+            let mut command = tokio::process::Command::new(std::env::current_exe()?);
+            command
+                .args(["host", "--detached", "--socket"])
+                .arg(&socket);
+            command
+                .env_clear()
+                .envs(without_secrets(&self.env))
+                .current_dir(
+                    self.env
+                        .home()
+                        .filter(|home| home.is_dir())
+                        .unwrap_or(Path::new("/")),
+                );
+            let log = OpenOptions::new()
+                .create(true)
+                .append(true)
+                .mode(0o600)
+                .open(&log)?;
+            command
+                .stdin(Stdio::null())
+                .stdout(Stdio::null())
+                .stderr(log)
+                .spawn()
+        };
+        let mut child = spawn().context("cannot start the built-in host")?;
+        let deadline = Instant::now() + START_TIME;
+        loop {
+            // It also exits when another was started at the same moment, and that one will do.
+            let gave_up = child.try_wait()?.is_some() || Instant::now() > deadline;
+            sleep(START_CHECK).await;
+            if is_listening(&socket).await {
+                return Ok(socket);
+            }
+            if gave_up {
+                let said = std::fs::read_to_string(&log).unwrap_or_default();
+                bail!(
+                    "the built-in host did not start: {} (from {})",
+                    said.lines().last().unwrap_or_default(),
+                    log.display()
+                );
+            }
+        }
+    }
+}
+
+async fn is_listening(socket: &Path) -> bool {
+    UnixStream::connect(socket).await.is_ok()
+}
