@@ -1,0 +1,1 @@
+//! The commands for someone at the machine itself.

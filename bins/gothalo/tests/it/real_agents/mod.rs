@@ -1,0 +1,3 @@
+//! The real agents, in the rig, driven through the program and its routes.
+
+mod main_job;

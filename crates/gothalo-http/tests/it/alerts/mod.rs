@@ -1,0 +1,1 @@
+//! Push registration, the alert log and the timeline.

@@ -1,0 +1,1 @@
+//! The card, answers and typing.

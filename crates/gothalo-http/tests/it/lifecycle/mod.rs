@@ -1,0 +1,1 @@
+//! Starting and stopping agents and panes, and the proxy.

@@ -1,0 +1,1 @@
+//! Uploads, browsing, commands, quota, suggestions and ports.

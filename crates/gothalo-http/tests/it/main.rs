@@ -1,0 +1,31 @@
+//! The routes, through real sockets, on the built-in host or on the Herdr that `HERDR_BIN` names.
+#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
+
+mod alerts;
+mod approve;
+mod attach;
+mod events;
+mod git;
+mod input;
+mod lifecycle;
+mod machine;
+mod pairing;
+mod requests;
+mod transcript;
+
+use gothalo_core::DEFAULT_SESSION;
+use gothalo_testkit::{FaultyLink, Home, TestBackend, TestBridge};
+
+/// A bridge that reaches its backend through a link that the test controls.
+async fn linked() -> (TestBridge, FaultyLink) {
+    let home = Home::default();
+    let link = FaultyLink::start(
+        home.path().join("link.sock"),
+        &TestBackend::socket(&home, DEFAULT_SESSION),
+    );
+    let socket = link.socket.clone();
+    (
+        TestBridge::start_in(home, move |config, _| config.socket.clone_from(&socket)).await,
+        link,
+    )
+}

@@ -1,0 +1,1 @@
+//! Stand-ins for the push services, as strict as the real ones.
