@@ -13,7 +13,9 @@ use repo::Repo;
 
 const FILES: usize = 50_000;
 const CHANGED: usize = 100;
-const ROUNDS: usize = 21;
+/// `cargo test --all-targets` runs this unoptimised, where only the answer is worth checking.
+const TIMED: bool = !cfg!(debug_assertions);
+const ROUNDS: usize = if TIMED { 21 } else { 1 };
 
 fn main() -> ExitCode {
     let repo = build();
@@ -48,7 +50,7 @@ fn main() -> ExitCode {
         "git status + git diff HEAD  {theirs:.1?} ({})",
         repo.git("version")
     );
-    if ours <= theirs {
+    if !TIMED || ours <= theirs {
         ExitCode::SUCCESS
     } else {
         ExitCode::FAILURE
