@@ -1,4 +1,8 @@
 //! Screens captured from the real agents, and what is read from them.
 
 mod fixtures;
+mod keys;
+mod layouts;
+mod live;
+mod properties;
 mod recorded;

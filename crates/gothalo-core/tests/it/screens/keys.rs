@@ -1,0 +1,166 @@
+//! The input that Claude Code and Codex are sent for an answer, and what their message boxes hold.
+
+use gothalo_core::screen::{Answer, Focus, Input, reader};
+
+use super::fixtures::Fixture;
+
+/// Each case ends in the expected key, with `!` if it commits, or `paste`, or `refused`.
+fn check(kind: &str, cases: &[(&str, Answer, &str)]) {
+    for (shot, answer, expected) in cases {
+        let fixture = Fixture::named(kind, &format!("{shot}.80"));
+        let planned = match fixture.reader.step(&fixture.prompt().unwrap(), answer) {
+            Ok(step) => match step.input {
+                Input::Key(key) => key + if step.commits { "!" } else { "" },
+                Input::Paste(_) => "paste".to_owned(),
+            },
+            Err(_) => "refused".to_owned(),
+        };
+        assert_eq!(planned, *expected, "{answer:?} on {fixture}");
+    }
+}
+
+fn text(text: &str) -> Answer {
+    Answer::Text(text.to_owned())
+}
+
+#[test]
+fn claude_gets_the_fewest_keys() {
+    use Answer::{Decline, Option as Pick, Options};
+    let feedback = "Use a different name, because this one is already taken by the release script";
+    check(
+        "claude",
+        &[
+            ("shell", Pick(1), "1!"),
+            ("shell+moved", Pick(1), "1!"),
+            ("shell", Pick(5), "refused"),
+            ("shell", Decline, "esc!"),
+            ("shell", Options(vec![1]), "refused"),
+            ("shell+amend", Pick(1), "enter!"),
+            ("shell+feedback", Pick(1), "up"),
+            ("shell", text(feedback), "up"),
+            ("shell", text(" "), "refused"),
+            ("shell+amend", text(feedback), "down"),
+            ("shell+feedback", text(feedback), "paste"),
+            ("shell+typed", text(feedback), "enter!"),
+            ("shell+typed", text("Something else"), "refused"),
+            ("shell+left", Pick(4), "refused"),
+            ("fetch", text(feedback), "refused"),
+            ("trust", Pick(2), "down"),
+            ("trust+moved", Pick(2), "enter!"),
+            ("plan", text("More"), "3"),
+            ("plan+field", Pick(2), "up"),
+            ("plan+typed", text("Cover unicode names too"), "enter!"),
+            ("ask", Pick(2), "2!"),
+            ("ask", Pick(4), "4"),
+            ("ask", Pick(0), "esc!"),
+            ("ask+field", Pick(4), "refused"),
+            ("ask+left", Pick(4), "refused"),
+            ("multi", Pick(2), "2"),
+            ("multi+field", Pick(2), "refused"),
+            ("multi", Options(vec![]), "refused"),
+            ("multi", Options(vec![4]), "refused"),
+            ("multi+checked", Options(vec![3]), "2"),
+            ("multi+checked", Options(vec![2]), "tab"),
+            ("multi+submit", Options(vec![2]), "up"),
+            ("multi+submit", Options(vec![2, 4]), "enter!"),
+            ("multi", text("Spelling"), "down"),
+            ("multi+typed", text("Spelling"), "down"),
+            ("multi+submit", text("Spelling"), "enter!"),
+            ("form-review", Pick(1), "1!"),
+        ],
+    );
+}
+
+#[test]
+fn codex_gets_the_fewest_keys() {
+    use Answer::{Decline, Option as Pick};
+    check(
+        "codex",
+        &[
+            ("shell+moved", Pick(1), "1!"),
+            ("shell", Decline, "esc!"),
+            ("shell", text("No"), "refused"),
+            ("trust", Pick(1), "enter!"),
+            ("trust+moved", Pick(1), "up"),
+            ("upgrade", Decline, "refused"),
+            ("plan", Pick(3), "3!"),
+            ("ask", Pick(2), "2!"),
+            ("ask", text("Redis"), "down"),
+            ("ask+notes", Pick(1), "tab"),
+            ("ask+notes", Decline, "tab"),
+            ("ask+typed", Pick(2), "refused"),
+            ("ask+typed", text("Redis"), "refused"),
+            ("form-unanswered", Pick(2), "down"),
+        ],
+    );
+}
+
+#[test]
+fn a_draft_holds_its_own_paste_and_no_other() {
+    let wrapped = format!(
+        "Grüße 日本語 🚀 {}",
+        "please look at the greeting and tell me what is wrong with it ".repeat(2)
+    );
+    let numbers = (0..70)
+        .map(|n| n.to_string())
+        .collect::<Vec<_>>()
+        .join("\n");
+    for (kind, name, pasted) in [
+        ("claude", "draft-wrapped.40", wrapped.as_str()),
+        ("claude", "draft-pasted.80", "a\nb\nc\nd\ne\n"),
+        ("claude", "draft-long.80", &"word ".repeat(200)),
+        ("codex", "draft-wrapped.40", &wrapped),
+        ("codex", "draft-pasted.80", &"wörd\r\n".repeat(250)),
+        ("codex", "draft-scrolled.80", &numbers),
+    ] {
+        let fixture = Fixture::named(kind, name);
+        let Focus::Composer { draft } = fixture.read().focus else {
+            panic!("{fixture} shows no message box");
+        };
+        assert!(fixture.reader.holds(&draft, pasted), "{fixture}");
+        assert!(
+            !fixture.reader.holds(&draft, &format!("{pasted}\nmore")),
+            "{fixture}"
+        );
+        assert!(!fixture.reader.holds(&draft, "Hello"), "{fixture}");
+        assert!(
+            !fixture.reader.holds(&format!("desk {draft}"), pasted),
+            "{fixture}"
+        );
+    }
+}
+
+#[test]
+fn an_agent_is_known_by_its_program_and_not_by_its_arguments() {
+    for (command, kind) in [
+        ("claude --resume", Some("claude")),
+        (
+            "/usr/lib/node_modules/@anthropic-ai/claude-code/bin/claude.exe",
+            Some("claude"),
+        ),
+        (
+            "node --no-warnings /usr/lib/node_modules/@anthropic-ai/claude-code/cli.js",
+            Some("claude"),
+        ),
+        (
+            "/home/dev/.local/share/claude/versions/2.1.358",
+            Some("claude"),
+        ),
+        (
+            "node /usr/lib/node_modules/@openai/codex/bin/codex.js",
+            Some("codex"),
+        ),
+        ("bun run /usr/bin/codex", Some("codex")),
+        ("vim claude", None),
+        ("node server.js codex", None),
+        ("node -e claude", None),
+        ("claude-monitor", None),
+        ("", None),
+    ] {
+        let argv: Vec<_> = command.split_whitespace().map(str::to_owned).collect();
+        let found = ["claude", "codex"]
+            .into_iter()
+            .find(|kind| reader(kind).unwrap().runs_as(&argv));
+        assert_eq!(found, kind, "{command}");
+    }
+}
