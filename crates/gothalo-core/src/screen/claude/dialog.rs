@@ -151,7 +151,7 @@ fn request(dialog: &Dialog) -> Option<(Prompt, Vec<String>)> {
     let (intro, inside, notes) = split_fences(context, dialog.whole, kind);
     let fenced = inside.is_some();
     let mut inside = inside.unwrap_or_default().to_vec();
-    let mut cut = !dialog.whole || inside.iter().chain(notes).any(body::is_fold);
+    let mut cut = title.is_empty() || inside.iter().chain(notes).any(body::is_fold);
     if kind == PromptKind::Plan {
         for line in &mut inside {
             // The arrow of a plan that scrolls stands alone at the right edge.
@@ -249,11 +249,13 @@ fn split_fences<'a>(
     whole: bool,
     kind: PromptKind,
 ) -> (&'a [Line<'a>], Option<&'a [Line<'a>]>, &'a [Line<'a>]) {
-    // A plan's dialog is inset, and has a rule of its own above the question.
-    let inset = kind == PromptKind::Plan;
-    let fence = |line: &Line| is_fence(line, 0) || inset && is_fence(line, 2);
-    let rule = |line: &Line| inset && line.indent() == 2 && text::is_rule(line.text, '─');
-    let context = &context[..context.iter().rposition(rule).unwrap_or(context.len())];
+    // A plan has a rule of its own above the question, and in full-screen mode both are inset.
+    let is_rule = |line: &Line| kind == PromptKind::Plan && text::is_rule(line.text, '─');
+    let (context, margin) = match context.split_last() {
+        Some((rule, above)) if is_rule(rule) => (above, rule.indent()),
+        _ => (context, 0),
+    };
+    let fence = |line: &Line| is_fence(line, margin);
     let (Some(first), Some(last)) = (
         context.iter().position(fence),
         context.iter().rposition(fence),

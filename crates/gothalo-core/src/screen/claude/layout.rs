@@ -70,11 +70,14 @@ pub(super) fn is_fence(line: &Line, margin: usize) -> bool {
     line.indent() == margin && text::is_rule(line.text, '╌')
 }
 
+/// The last rule or bullet in the first column. A dialog starts at it or after it.
+fn last_opener(lines: &[Line]) -> Option<usize> {
+    lines.iter().rposition(|line| is_edge(line) || line.text.starts_with(BULLETS))
+}
+
 /// Where a dialog starts that has key hints or a highlighted option, whatever else it holds.
 pub(super) fn unknown_dialog(lines: &[Line]) -> Option<usize> {
-    let top = lines
-        .iter()
-        .rposition(|l| is_edge(l) || l.text.starts_with(BULLETS));
+    let top = last_opener(lines);
     let below = &lines[top.map_or(0, |top| top + 1)..];
     let framed = top.is_some_and(|top| is_edge(&lines[top]));
     let (rest, footer) = split_footer(below);
@@ -122,9 +125,18 @@ impl<'a> Dialog<'a> {
             None => unnumbered(rest).map(|(start, items)| (start, items, false, false))?,
         };
         let above = &rest[..start];
-        let opener = above
-            .iter()
-            .rposition(|l| is_edge(l) || l.text.starts_with(BULLETS));
+        let mut opener = last_opener(above);
+        // Outside full-screen mode, the rule between a plan and its question starts in the first
+        // column too.
+        if let Some(rule) = opener.filter(|&at| is_edge(&above[at]))
+            && text::join(&above[rule..]).ends_with("Would you like to proceed?")
+            && !above[rule..].iter().any(|line| is_fence(line, 0))
+            && let earlier = last_opener(&above[..rule])
+            && above[earlier.unwrap_or(0)..rule].iter().any(|line| is_fence(line, 0))
+            && above[rule].text.starts_with('─')
+        {
+            opener = earlier;
+        }
         let framed = opener.is_some_and(|at| is_edge(&above[at]));
         let mut top = opener.map_or(0, |at| at + 1);
         if !framed && opener.is_some() {

@@ -118,7 +118,8 @@ pub(super) fn prose(lines: &[Line]) -> Vec<String> {
         let verb = first.text.split(' ').nth(1).unwrap_or_default();
         let bold = first.row.spans.len() == 1
             || first.inked().any(|s| s.style.bold && s.text.contains(verb));
-        first.text.starts_with("• ") && !is_status(first) && !(bold && ACTIVITIES.contains(&verb))
+        let notice = is_status(first) || first.text.starts_with("• Model changed to ");
+        first.text.starts_with("• ") && !notice && !(bold && ACTIVITIES.contains(&verb))
     };
     let is_trailer = |line: &Line| {
         let row = line.text.trim_start();

@@ -10,7 +10,7 @@ use gothalo_core::screen::{
 };
 use tempfile::TempDir;
 
-const PATIENCE: Duration = Duration::from_secs(60);
+const PATIENCE: Duration = Duration::from_secs(30);
 /// Claude Code ignores keys just after a dialog opens, and nothing on screen shows when that ends.
 const DEAF: Duration = Duration::from_millis(700);
 
@@ -189,13 +189,19 @@ impl Agent {
         }
     }
 
+    /// Waits for `text` in a request. Backslashes are dropped, so a new line reads as `n`.
     fn model_receives(&self, text: &str) {
+        let holds = |line: &str| {
+            let request = serde_json::from_str::<serde_json::Value>(line).unwrap_or_default();
+            request.to_string().replace('\\', "").contains(text)
+        };
         let log = self.state.path().join("requests.jsonl");
         self.until(text, || {
             fs::read_to_string(&log)
                 .ok()?
-                .replace('\\', "")
-                .contains(text)
+                .lines()
+                .rev()
+                .any(holds)
                 .then_some(())
         });
     }
@@ -344,7 +350,10 @@ fn codex_does_what_each_approval_says() {
 fn codex_does_what_each_answer_in_plan_mode_says() {
     use PromptKind::*;
     // Newer models are not given the tool that waits for an answer.
-    let codex = Agent::start("codex", "-m gpt-5.2", "60");
+    let codex = Agent::start("codex", "-m gpt-5.2", "100");
+    // A change of mode is lost if it comes before the session has started.
+    codex.say("[text]");
+    codex.until("reply", || codex.read().prose.pop());
     codex.enter_plan_mode();
     codex.say("[several]");
     codex.answer(SingleChoice, Answer::Option(2));
