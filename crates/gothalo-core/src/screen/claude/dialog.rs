@@ -310,17 +310,24 @@ fn meaning(kind: PromptKind, label: &str) -> Meaning {
 /// is highlighted and not yet a field; otherwise a cursor, or the bare hint for Esc, tells.
 fn is_amendable(dialog: &Dialog) -> bool {
     let bare = dialog.footer.ends_with("esc to cancel") && !dialog.hints("enter to");
-    let mut lines = dialog.items.iter().flat_map(|item| &item.lines);
     dialog.hints("to amend")
         || bare && dialog.head.iter().any(|line| is_fence(line, 0))
-        || lines.any(|line| line.row.spans.iter().any(|span| span.style.inverse))
+        || dialog.items.iter().any(has_cursor)
+}
+
+fn has_cursor(item: &Item) -> bool {
+    let mut spans = item.lines.iter().flat_map(|line| &line.row.spans);
+    spans.any(|span| span.style.inverse)
 }
 
 /// If this Yes or No has become a text field, restores its label and returns what it holds.
 fn amendment(choice: &mut Choice, dialog: &Dialog) -> Option<String> {
     let (word, rest) = choice.label.split_once(',')?;
     let placeholder = match word {
-        "Yes" if choice.index == 1 && choice.meaning != Meaning::AllowAlways => {
+        "Yes"
+            if choice.index == 1
+                && (choice.meaning != Meaning::AllowAlways || has_cursor(&dialog.items[0])) =>
+        {
             "and tell Claude what to do next"
         }
         "No" if choice.index as usize == dialog.items.len() => {
@@ -333,8 +340,13 @@ fn amendment(choice: &mut Choice, dialog: &Dialog) -> Option<String> {
         return None;
     }
     let typed = typed.unwrap_or_default().to_owned();
-    if word == "Yes" && typed.is_empty() {
-        choice.meaning = Meaning::AllowOnce;
+    if word == "Yes" {
+        // With text from the desk, it would tell the agent more than yes.
+        choice.meaning = if typed.is_empty() {
+            Meaning::AllowOnce
+        } else {
+            Meaning::Other
+        };
     }
     choice.label = word.to_owned();
     Some(typed)

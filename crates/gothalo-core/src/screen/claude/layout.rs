@@ -72,7 +72,9 @@ pub(super) fn is_fence(line: &Line, margin: usize) -> bool {
 
 /// The last rule or bullet in the first column. A dialog starts at it or after it.
 fn last_opener(lines: &[Line]) -> Option<usize> {
-    lines.iter().rposition(|line| is_edge(line) || line.text.starts_with(BULLETS))
+    lines
+        .iter()
+        .rposition(|line| is_edge(line) || line.text.starts_with(BULLETS))
 }
 
 /// Where a dialog starts that has key hints or a highlighted option, whatever else it holds.
@@ -132,7 +134,9 @@ impl<'a> Dialog<'a> {
             && text::join(&above[rule..]).ends_with("Would you like to proceed?")
             && !above[rule..].iter().any(|line| is_fence(line, 0))
             && let earlier = last_opener(&above[..rule])
-            && above[earlier.unwrap_or(0)..rule].iter().any(|line| is_fence(line, 0))
+            && above[earlier.unwrap_or(0)..rule]
+                .iter()
+                .any(|line| is_fence(line, 0))
             && above[rule].text.starts_with('─')
         {
             opener = earlier;

@@ -235,3 +235,12 @@ fn a_command_that_quotes_codexs_title_hides_none_of_itself() {
         assert!(prompt("codex", &text).detail.starts_with("cat > menu.txt"));
     }
 }
+
+#[test]
+fn text_typed_after_yes_is_not_taken_for_a_label() {
+    let amending = Fixture::named("claude", "shell+amend.80").text;
+    let typed = amending.replace("nd tell Claude what to do next", "lways log it");
+    let prompt = prompt("claude", &typed);
+    assert_eq!(prompt.typed.as_deref(), Some("always log it"));
+    assert_eq!(meanings(&prompt)[0], (1, Other));
+}
