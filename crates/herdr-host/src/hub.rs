@@ -38,6 +38,13 @@ pub(crate) struct Topic {
     forgotten: AtomicU64,
 }
 
+#[cfg(test)]
+impl Topic {
+    pub(crate) fn followers(&self) -> usize {
+        self.newest.receiver_count()
+    }
+}
+
 pub(crate) struct Record {
     topic: Option<Arc<Topic>>,
     pub(crate) change: Change,

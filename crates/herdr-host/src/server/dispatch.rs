@@ -95,16 +95,14 @@ impl Server {
                     .await
             }
             // The prompt is typed even if its sender leaves at once. Only the wait is dropped.
-            Method::AgentPrompt(params) => match self.prompt(params.target, params.text).await {
-                Ok(watch) => match params.wait {
-                    Some(options) => {
-                        self.attend(&mut connection, self.wait_after_prompt(watch, options))
-                            .await
-                    }
-                    None => Some(reply!(AgentPromptedReply {
-                        agent: watch.last.info
-                    })),
-                },
+            Method::AgentPrompt(params) => match self.prompt(params).await {
+                Ok((watch, None)) => Some(reply!(AgentPromptedReply {
+                    agent: watch.last.info
+                })),
+                Ok((watch, Some(options))) => {
+                    self.attend(&mut connection, self.wait_after_prompt(watch, options))
+                        .await
+                }
                 Err(error) => Some(Err(error)),
             },
             method => Some(self.answer(method).await),

@@ -5,6 +5,8 @@ mod dispatch;
 mod frames;
 mod output;
 mod subscriptions;
+#[cfg(test)]
+mod tests;
 mod waits;
 
 use std::{path::PathBuf, sync::Arc, time::Duration};

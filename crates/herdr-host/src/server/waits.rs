@@ -7,8 +7,8 @@
 use std::time::Duration;
 
 use herdr_proto::{
-    AgentInfo, AgentPromptWaitOptions, AgentStatus, AgentWaitParams, ErrorBody, ErrorCode,
-    EventData, EventEnvelope, EventMatch, EventsWaitParams, PaneId, PaneInfo,
+    AgentInfo, AgentPromptParams, AgentPromptWaitOptions, AgentStatus, AgentWaitParams, ErrorBody,
+    ErrorCode, EventData, EventEnvelope, EventMatch, EventsWaitParams, PaneId, PaneInfo,
 };
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep_until};
@@ -146,16 +146,23 @@ impl Server {
     }
 
     /// Types a prompt, and takes the baseline in the same job.
-    pub(super) async fn prompt(&self, target: String, text: String) -> Outcome<AgentWatch> {
-        self.handle
-            .run(move |state| {
-                Ok(AgentWatch::new(
-                    state,
-                    state.prompt(&target, &text)?,
-                    &target,
-                ))
-            })
-            .await
+    pub(super) async fn prompt(
+        &self,
+        params: AgentPromptParams,
+    ) -> Outcome<(AgentWatch, Option<AgentPromptWaitOptions>)> {
+        let AgentPromptParams {
+            target, text, wait, ..
+        } = params;
+        wait.iter()
+            .flat_map(|wait| &wait.until)
+            .try_for_each(check_status)?;
+        let job = move |state: &mut State| {
+            Ok((
+                AgentWatch::new(state, state.prompt(&target, &text)?, &target),
+                wait,
+            ))
+        };
+        self.handle.run(job).await
     }
 
     pub(super) async fn wait_after_prompt(

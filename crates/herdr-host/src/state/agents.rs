@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use herdr_proto::{
     AgentInfo, AgentRenameParams, AgentSendKeysParams, AgentStartParams, AgentStatus, ErrorCode,
 };
-use rustix::process::{getpgid, getpid};
+use rustix::process::getpid;
 
 use super::{
     Place, State,
@@ -104,7 +104,7 @@ impl State {
     fn check_listening(&self, place: Place, target: &str) -> Outcome<()> {
         let pane = self.pane(place);
         let listening = pane.agent.process.as_ref().is_some_and(|agent| {
-            let group = getpgid(Some(agent.pid)).ok();
+            let group = process::group_of(agent.pid);
             group.is_some()
                 && group == pane.terminal.foreground()
                 && !process::argv(agent.pid).is_empty()

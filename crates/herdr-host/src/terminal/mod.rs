@@ -195,6 +195,11 @@ impl Terminal {
         self.revision.subscribe()
     }
 
+    #[cfg(test)]
+    pub(crate) fn watchers(&self) -> usize {
+        self.revision.receiver_count()
+    }
+
     /// The process group that has the keyboard.
     pub(crate) fn foreground(&self) -> Option<Pid> {
         tcgetpgrp(&self.pty).ok()

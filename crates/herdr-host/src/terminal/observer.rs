@@ -1,6 +1,7 @@
 //! Looking at a pane after it has printed: which agent runs in it, and what its screen says.
 
 use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
     path::PathBuf,
     sync::Arc,
     time::{Duration, Instant},
@@ -75,7 +76,15 @@ impl Observer {
         }
     }
 
+    /// What has changed, if anything. A detector that panics costs one look, not the pane.
     pub(super) fn look(&mut self, terminal: &Terminal) -> Option<Observation> {
+        let seen = catch_unwind(AssertUnwindSafe(|| self.observe(terminal)));
+        self.looks += 1;
+        self.looked = Some(Instant::now());
+        seen.ok().flatten()
+    }
+
+    fn observe(&mut self, terminal: &Terminal) -> Option<Observation> {
         let agent = self.find_agent(terminal);
         if agent != self.last.agent {
             self.classified = None;
@@ -95,8 +104,7 @@ impl Observer {
             title: terminal.facts.lock().title.clone(),
             cwd: process::cwd(terminal.pid),
         };
-        self.looks += 1;
-        self.looked = Some(Instant::now());
+
         (seen != self.last).then(|| {
             self.last = seen.clone();
             seen
@@ -119,8 +127,8 @@ impl Observer {
             .as_ref()
             .and_then(|agent| identify(agent.pid))
         {
-            let group = rustix::process::getpgid(Some(known.pid));
-            if group == Ok(foreground) {
+            let group = process::group_of(known.pid);
+            if group == Some(foreground) {
                 return Some(known);
             }
             if foreground != terminal.pid {

@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use rustix::process::{Pid, Signal, getpgid, getsid, kill_process, kill_process_group};
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
 use crate::limits::SIGNAL_GRACE;
 
@@ -13,6 +13,19 @@ use crate::limits::SIGNAL_GRACE;
 pub(crate) use portable::{argv, cwd, name, pids};
 #[cfg(target_os = "linux")]
 pub(crate) use procfs::{argv, cwd, name, pids};
+
+// rustix takes the answers for non-zero, but a kernel thread, and a process that came from
+// outside the container, have group and session 0.
+#[expect(unsafe_code, reason = "POSIX defines both for every argument")]
+unsafe extern "C" {
+    safe fn getpgid(pid: i32) -> i32;
+    safe fn getsid(pid: i32) -> i32;
+}
+
+/// The process group of a process that exists and has one.
+pub(crate) fn group_of(pid: Pid) -> Option<Pid> {
+    Pid::from_raw(getpgid(pid.as_raw_pid()).max(0))
+}
 
 /// The number that the API shows for a process.
 pub(crate) fn number(pid: Pid) -> u32 {
@@ -22,7 +35,7 @@ pub(crate) fn number(pid: Pid) -> u32 {
 /// The members of a process group, its leader first.
 pub(crate) fn group(leader: Pid) -> Vec<Pid> {
     let mut members = pids();
-    members.retain(|pid| getpgid(Some(*pid)) == Ok(leader));
+    members.retain(|pid| group_of(*pid) == Some(leader));
     members.sort_by_key(|pid| (*pid != leader, pid.as_raw_pid()));
     members
 }
@@ -34,7 +47,8 @@ pub(crate) fn group(leader: Pid) -> Vec<Pid> {
 pub(super) fn end_session(leader: Pid) {
     /// Processes that are not our children cannot be waited for, only looked at.
     const LOOK_AGAIN: Duration = Duration::from_millis(10);
-    let alive = |pid: &Pid| getsid(Some(*pid)) == Ok(leader) && !argv(*pid).is_empty();
+    let alive =
+        |pid: &Pid| getsid(pid.as_raw_pid()) == leader.as_raw_pid() && !argv(*pid).is_empty();
 
     for signal in [Signal::HUP, Signal::TERM, Signal::KILL] {
         let _ = kill_process_group(leader, signal);
@@ -44,7 +58,7 @@ pub(super) fn end_session(leader: Pid) {
             break;
         }
         for pid in &members {
-            if getpgid(Some(*pid)) != Ok(leader) {
+            if group_of(*pid) != Some(leader) {
                 let _ = kill_process(*pid, signal);
             }
         }
@@ -109,13 +123,15 @@ mod portable {
 
     fn look<T>(pid: Pid, kind: ProcessRefreshKind, read: impl Fn(&Process) -> T) -> Option<T> {
         let pid = sysinfo::Pid::from_u32(super::number(pid));
-        let mut system = System::new();
+        let mut system = System::new().ok()?;
         system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, kind);
         system.process(pid).map(read)
     }
 
     pub(crate) fn pids() -> Vec<Pid> {
-        let mut system = System::new();
+        let Ok(mut system) = System::new() else {
+            return Vec::new();
+        };
         system.refresh_processes_specifics(ProcessesToUpdate::All, false, bare());
         let pids = system.processes().keys();
         pids.filter_map(|pid| Pid::from_raw(pid.as_u32().try_into().ok()?))

@@ -85,11 +85,7 @@ pub(crate) fn spawn(
         })
         .and_then(|_| {
             thread::Builder::new().name("pane".into()).spawn(move || {
-                // A detector that panics must not leave the processes running unseen.
-                let serve = || serve(&shared, &wakeups, Observer::new(detector), &tell);
-                if std::panic::catch_unwind(std::panic::AssertUnwindSafe(serve)).is_err() {
-                    tell(News::Exited);
-                }
+                serve(&shared, &wakeups, Observer::new(detector), &tell);
                 // On macOS a process cannot finish exiting while its output is unread.
                 let _ =
                     rustix::termios::tcflush(&shared.pty, rustix::termios::QueueSelector::IOFlush);

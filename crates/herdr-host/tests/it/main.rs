@@ -1,0 +1,9 @@
+//! The host through its sockets, with real programs on real PTYs.
+
+mod agents;
+mod failures;
+mod frames;
+mod lifecycle;
+mod panes;
+mod support;
+mod waits;
