@@ -177,7 +177,9 @@ fn around_menu(body: &[Piece]) -> Option<(&[Piece], Vec<Entry<'_>>, &[Piece])> {
     let (rows, after) = rest.split_at(rest.iter().take_while(in_menu).count());
     let entries = menu::entries(rows.iter().map(Piece::as_ref), &MARKER)?;
     let highlights = entries.iter().filter(|entry| entry.selected).count();
-    (highlights <= 1).then_some((before, entries, after))
+    // Only a piece that has lost its right border runs on into the next row.
+    let is_intact = rows.iter().all(|piece| !piece.text.contains('\n'));
+    (is_intact && highlights <= 1).then_some((before, entries, after))
 }
 
 fn choice(entry: &Entry, meaning: fn(&str) -> Meaning) -> Choice {

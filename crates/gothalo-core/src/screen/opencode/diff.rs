@@ -1,5 +1,7 @@
 //! The diff in an edit permission, which is one column up to 120 columns and two beyond.
 
+use unicode_width::UnicodeWidthStr;
+
 use super::layout::crop;
 use crate::screen::line::Line;
 use crate::screen::{Row, text};
@@ -20,8 +22,11 @@ pub(super) struct Change {
 }
 
 /// Reads the rows of a panel that is `width` columns wide as a unified diff.
-pub(super) fn read(lines: &[Line], width: usize) -> Option<Vec<Change>> {
-    let rows: Vec<&Row> = lines.iter().map(|line| line.row).collect();
+pub(super) fn read(lines: &[Line], width: usize, is_cut: bool) -> Option<Vec<Change>> {
+    let rows: Vec<Row> = lines
+        .iter()
+        .map(|line| without_scrollbar(line, is_cut))
+        .collect();
     let middles = (width / 2).saturating_sub(SLACK)..=width / 2 + SLACK;
     let halves = middles
         .filter(|_| width >= SPLITS_FROM)
@@ -33,7 +38,12 @@ pub(super) fn read(lines: &[Line], width: usize) -> Option<Vec<Change>> {
     (!changes.is_empty()).then_some(changes)
 }
 
-fn halves(rows: &[&Row], middle: usize) -> Option<(Vec<Change>, Vec<Change>)> {
+fn without_scrollbar(line: &Line, is_cut: bool) -> Row {
+    let kept = line.text.strip_suffix(['█', '▀', '▄']).filter(|_| is_cut);
+    crop(line.row, 0..kept.map_or(usize::MAX, UnicodeWidthStr::width))
+}
+
+fn halves(rows: &[Row], middle: usize) -> Option<(Vec<Change>, Vec<Change>)> {
     let half = |columns: std::ops::Range<usize>| {
         let texts: Vec<_> = rows
             .iter()

@@ -5,7 +5,7 @@
 //! | Permission | Does nothing. Left and Right move, and wrap round. | Takes the button. | Rejects. |
 //! | Always allow | Does nothing. | Takes the button. | Returns to the permission. |
 //! | Reject permission | Is text. | Rejects, with the text. | Returns to the permission. |
-//! | Single choice | Acts at once, up to 9. | Takes the option. | Dismisses the whole form. |
+//! | Single choice, plan | Acts at once, up to 9. | Takes the option. | Dismisses the whole form. |
 //! | Checkboxes | Toggles, and moves the highlight. | Toggles. Tab opens the next page. | The same. |
 //! | Review | Does nothing. | Submits. | The same. |
 //! | An open field | Is text. | Answers, or among checkboxes checks its box. | Closes the field. |
@@ -47,7 +47,7 @@ fn pick(prompt: &Prompt, choice: &Choice) -> Planned {
             Ok(commit("esc"))
         };
     }
-    if prompt.kind.is_permission() {
+    if prompt.kind.is_permission() && prompt.kind != PromptKind::Plan {
         return button(prompt, choice);
     }
     if prompt.kind == PromptKind::Review || choice.meaning == Meaning::Decline {

@@ -66,7 +66,9 @@ fn dialog(layout: &Layout) -> Focus {
     let lines = Line::trimmed(&panel);
     let prompt = permission::read(layout, lines).or_else(|| question::read(layout, lines));
     let waits = |line: &Line| line.text.trim_start().starts_with(['△', '⇆', '↑']);
-    match prompt {
+    // A dialog ends in a row of padding. Until that is drawn, the sidebar cannot be told from it.
+    let is_whole = layout.accent.is_none() || panel.last().is_some_and(Line::is_blank);
+    match prompt.filter(|_| is_whole) {
         Some(prompt) => Focus::Prompt(Box::new(prompt)),
         None if lines.iter().any(waits) || lines.iter().any(question::ends_hints) => {
             Focus::UnknownDialog

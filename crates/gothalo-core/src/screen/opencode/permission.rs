@@ -58,8 +58,15 @@ pub(super) fn read(layout: &Layout, lines: &[Line]) -> Option<Prompt> {
     let name = named.split_once(' ').map_or("", |(_icon, name)| name);
     let is_full = layout.panel.rows.len() >= FULL_HEIGHT || layout.above.rows.len() <= 1;
     let spare = space.iter().rev().take_while(|row| row.is_blank()).count();
-    let mut subject = subject(layout, name, body, hints.text.width(), is_full);
-    subject.cut &= !subject.is_numbered || spare <= PADDING;
+    // Even the empty lines of a diff have a number, so blank rows after it prove that it has ended.
+    let is_cut = is_full && spare <= PADDING;
+    let changes = name
+        .starts_with("Edit ")
+        .then(|| diff::read(body, hints.text.width(), is_cut));
+    let subject = match changes.flatten() {
+        Some(changes) => edit(&changes, is_cut),
+        None => subject(layout, name, body, is_full),
+    };
 
     let choices = buttons
         .iter()
@@ -97,18 +104,13 @@ struct Subject {
     /// `detail` as it is wrapped on screen.
     rows: Vec<String>,
     cut: bool,
-    /// Whether even its empty lines show, so that blank rows after it prove that it has ended.
-    is_numbered: bool,
 }
 
-fn subject(layout: &Layout, name: &str, body: &[Line], width: usize, is_full: bool) -> Subject {
+fn subject(layout: &Layout, name: &str, body: &[Line], is_full: bool) -> Subject {
     let mut rows: Vec<_> = body.iter().map(|row| row.text.to_owned()).collect();
     let mut cut = is_full;
     let kind = match name.split(' ').next().unwrap_or_default() {
-        "Edit" => match diff::read(body, width) {
-            Some(changes) => return edit(&changes, is_full),
-            None => PromptKind::Edit,
-        },
+        "Edit" => PromptKind::Edit,
         "Read" | "List" | "Glob" | "Grep" | "Access" => PromptKind::Read,
         _ if rows.first().is_some_and(|row| row.starts_with("$ ")) => {
             rows[0].drain(..2);
@@ -126,7 +128,6 @@ fn subject(layout: &Layout, name: &str, body: &[Line], width: usize, is_full: bo
         detail: rows.join("\n"),
         rows,
         cut,
-        is_numbered: false,
     }
 }
 
@@ -146,7 +147,6 @@ fn edit(changes: &[Change], cut: bool) -> Subject {
         detail: changes.iter().map(line).collect::<Vec<_>>().join("\n"),
         rows: rows.collect(),
         cut,
-        is_numbered: true,
     }
 }
 

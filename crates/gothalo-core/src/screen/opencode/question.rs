@@ -225,6 +225,8 @@ fn question(body: &[Line], page: &Page) -> Option<Prompt> {
     prompt.kind = match &prompt.choices[..] {
         choices if choices.iter().all(|c| c.checked.is_some()) => PromptKind::MultipleChoice,
         [only] if only.opens_text => PromptKind::FreeText,
+        // The question tool always offers a field, so only OpenCode itself can ask this.
+        _ if !prompt.takes_text && prompt.question.starts_with("Plan at ") => PromptKind::Plan,
         _ => PromptKind::SingleChoice,
     };
     prompt.fingerprint = Fingerprint::of(rows);
