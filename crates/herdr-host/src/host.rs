@@ -2,6 +2,7 @@
 
 use std::{fmt, path::PathBuf, sync::Arc};
 
+use parking_lot::Mutex;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::task::{JoinHandle, spawn_blocking};
 use tokio_util::sync::CancellationToken;
@@ -22,8 +23,10 @@ pub struct Host {
     socket_path: PathBuf,
     stop: CancellationToken,
     server: JoinHandle<()>,
+    /// Removed when the server stops or the host is dropped, whichever comes first.
+    sockets: Arc<Mutex<Vec<SocketFile>>>,
     /// Dropped in this order, so that the next host on this path finds the state saved.
-    parts: Option<([SocketFile; 2], Writer, Claim)>,
+    parts: Option<(Writer, Claim)>,
 }
 
 impl Host {
@@ -48,16 +51,23 @@ impl Host {
 
         let stop = CancellationToken::new();
         let server = Server::new(handle, frames_path, stop.clone());
+        let sockets = Arc::new(Mutex::new(vec![api_file, frames_file]));
+        let files = sockets.clone();
+        let server = tokio::spawn(async move {
+            server.run(api, frames).await;
+            files.lock().clear();
+        });
         Ok(Self {
             socket_path,
             stop,
-            server: tokio::spawn(server.run(api, frames)),
-            parts: Some(([api_file, frames_file], writer, claim)),
+            server,
+            sockets,
+            parts: Some((writer, claim)),
         })
     }
 
-    /// Returns once a client has called `server.stop`. The host then takes no more connections,
-    /// and waits to be shut down or dropped.
+    /// Returns once a client has called `server.stop`. The host then closes its sockets, and its
+    /// panes last until it is shut down or dropped.
     pub async fn stopped(&self) {
         self.stop.cancelled().await;
     }
@@ -74,6 +84,7 @@ impl Host {
 impl Drop for Host {
     fn drop(&mut self) {
         self.stop.cancel();
+        self.sockets.lock().clear();
     }
 }
 

@@ -61,7 +61,7 @@ impl Server {
         let Connection { incoming, outgoing } = &mut connection;
         let mut complaint = None;
         let drawn = {
-            let draw = std::pin::pin!(draw(&seat.terminal, outgoing, ending.cancelled()));
+            let draw = draw(&seat.terminal, outgoing, ending.cancelled());
             let listen = async {
                 complaint = listen(&seat, incoming).await.err();
                 seat.terminal.hold_size(seat.number, None);
@@ -70,9 +70,16 @@ impl Server {
                     incoming.left().await;
                 }
             };
+            let mut listen = std::pin::pin!(listen);
             tokio::select! {
-                drawn = draw => drawn.is_ok(),
-                () = listen => false,
+                drawn = draw => {
+                    // What a client typed just before it left is still in the socket.
+                    if drawn.is_err() {
+                        listen.await;
+                    }
+                    drawn.is_ok()
+                }
+                () = &mut listen => false,
             }
         };
         let reason = match (complaint, seat.terminal.ending()) {

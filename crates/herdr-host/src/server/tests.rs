@@ -312,6 +312,29 @@ async fn a_wait_is_released_when_its_client_leaves() {
 }
 
 #[tokio::test]
+async fn a_prompts_enter_is_taken_back_when_a_dialog_appears() {
+    let rig = Rig::start();
+    let pane = rig.agent("one").await;
+    let source = rig
+        .server
+        .source(pane.as_str().into())
+        .await
+        .expect("the pane");
+    source
+        .terminal
+        .submit("before ".into(), Instant::now() + 2 * PATIENCE)
+        .expect("room");
+    rig.call("pane.send_text", json!({"pane_id": pane, "text": "after"}))
+        .await;
+    rig.call("pane.report_agent", report(&pane, "blocked"))
+        .await;
+    let joined = json!({"type": "substring", "value": "before after"});
+    let params =
+        json!({"pane_id": pane, "source": "visible", "match": joined, "timeout_ms": 60_000});
+    rig.call("pane.wait_for_output", params).await;
+}
+
+#[tokio::test]
 async fn a_stopping_host_tells_its_waits() {
     let rig = Rig::start();
     let waits = rig.waits(&rig.agent("one").await).await;

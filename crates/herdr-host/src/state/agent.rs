@@ -22,6 +22,8 @@ pub(super) struct Agent {
     /// The last status that a screen gave, and whether the present screen is a dialog.
     screen: AgentStatus,
     dialog_shown: bool,
+    /// The kind whose process has ended here, with none seen since.
+    exited: Option<String>,
     authority: Option<Authority>,
     sequences: Sequences,
     start: Option<Start>,
@@ -111,8 +113,16 @@ impl Agent {
             .is_some_and(|authority| authority.by.sees_everything())
     }
 
-    /// The status, without regard to whether anyone has looked.
+    /// The status, without regard to whether anyone has looked. A started agent is not idle
+    /// until it takes prompts, so that a script can start it, wait for it and prompt it.
     pub(super) fn state(&self) -> AgentStatus {
+        match self.witnessed() {
+            AgentStatus::Idle if self.readiness() == Readiness::Pending => AgentStatus::Unknown,
+            state => state,
+        }
+    }
+
+    fn witnessed(&self) -> AgentStatus {
         match self.authority() {
             Some(Authority { by, .. })
                 if self.dialog_shown && self.runs(&by.agent) && !by.sees_everything() =>
@@ -161,6 +171,7 @@ impl Agent {
             self.sequences = Sequences::default();
             self.depart(Departure::Exited);
         }
+        self.exited = Some(kind);
     }
 
     fn depart(&mut self, departure: Departure) {
@@ -175,7 +186,7 @@ impl Agent {
             self.session
                 .take_if(|session| session.agent != process.kind);
         }
-        self.process = Some(process);
+        (self.process, self.exited) = (Some(process), None);
         self.dialog_shown = status == Some(AgentStatus::Blocked);
         match status {
             Some(AgentStatus::Done) => self.screen = AgentStatus::Idle,
@@ -199,7 +210,9 @@ impl Agent {
         session: Option<AgentSessionInfo>,
         start: Option<&str>,
     ) -> Outcome<()> {
-        if !self.admits(&by.source, seq)? {
+        // A hook that outlives its agent must not make the shell look like one.
+        let late = start.is_none() && self.exited.as_ref() == Some(&by.agent);
+        if late || !self.admits(&by.source, seq)? {
             return Ok(());
         }
         if let Some(session) = session {
@@ -269,7 +282,11 @@ impl Agent {
 
     /// Moves a start along, and says when it next needs to be looked at.
     pub(super) fn follow_start(&mut self) -> Option<Instant> {
-        let (now, state, kind) = (Instant::now(), self.state(), self.kind().map(str::to_owned));
+        let (now, state, kind) = (
+            Instant::now(),
+            self.witnessed(),
+            self.kind().map(str::to_owned),
+        );
         let start = self.start.as_mut().filter(|start| !start.ready)?;
         let wrong = kind.as_ref().is_some_and(|kind| *kind != start.kind);
         match state {

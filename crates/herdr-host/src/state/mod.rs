@@ -141,8 +141,8 @@ impl State {
     }
 
     /// Saves the layout and has every terminal end its processes.
-    pub(crate) fn stop(self) {
-        self.save();
+    pub(crate) fn stop(mut self) {
+        self.save_if_due();
         for pane in self.panes.values() {
             pane.terminal.end(Ending::HostStopped);
         }

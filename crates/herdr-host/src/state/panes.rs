@@ -218,8 +218,7 @@ impl State {
                 workspace_id
             }),
         );
-        self.hold_saving();
-        self.remove_pane(place, Ending::Exited);
+        self.with_saving_held(|state| state.remove_pane(place, Ending::Exited));
     }
 
     fn remove_pane(&mut self, place: Place, why: Ending) {

@@ -62,6 +62,7 @@ struct SavedPane {
 pub(crate) struct Store {
     loaded: SavedSession,
     due: Option<Instant>,
+    delay: Duration,
     saver: Option<(mpsc::Sender<SavedSession>, JoinHandle<()>)>,
 }
 
@@ -86,6 +87,7 @@ impl Store {
         Ok(Self {
             loaded,
             due: None,
+            delay: Duration::ZERO,
             saver: Some((sessions, saver.map_err(Error::Thread)?)),
         })
     }
@@ -122,21 +124,22 @@ fn write(path: &Path, session: &SavedSession) -> io::Result<()> {
 }
 
 impl State {
-    /// Has the layout saved after this job, or when a save is already due.
+    /// Has the layout saved after this job.
     pub(super) fn save_soon(&mut self) {
-        self.save_after(Duration::ZERO);
+        let Some(store) = &mut self.store else { return };
+        let due = Instant::now() + store.delay;
+        store.due = store.due.into_iter().chain([due]).min();
+        self.set_alarm(Some(due));
     }
 
-    pub(super) fn hold_saving(&mut self) {
-        self.save_after(EXIT_GRACE);
-    }
-
-    fn save_after(&mut self, delay: Duration) {
-        let due = self
-            .store
-            .as_mut()
-            .map(|store| *store.due.get_or_insert(Instant::now() + delay));
-        self.set_alarm(due);
+    /// Makes `change`, and holds back the save that it calls for.
+    pub(super) fn with_saving_held(&mut self, change: impl FnOnce(&mut Self)) {
+        let hold =
+            |state: &mut Self, delay| state.store.iter_mut().for_each(|store| store.delay = delay);
+        hold(self, EXIT_GRACE);
+        change(self);
+        self.settle();
+        hold(self, Duration::ZERO);
     }
 
     pub(super) fn save_if_due(&mut self) {
@@ -150,7 +153,7 @@ impl State {
         }
     }
 
-    pub(super) fn save(&self) {
+    fn save(&self) {
         let Some((sessions, _)) = self.store.as_ref().and_then(|store| store.saver.as_ref()) else {
             return;
         };

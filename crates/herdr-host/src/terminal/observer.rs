@@ -94,8 +94,9 @@ impl Observer {
             Some(_) if self.classified == Some(terminal.revision()) => self.last.detection.clone(),
             Some(agent) => {
                 let screen = terminal.read(View::SCREEN_ANSI);
+                let detection = self.detector.classify(&agent.kind, &screen.text);
                 self.classified = Some(screen.revision);
-                self.detector.classify(&agent.kind, &screen.text)
+                detection
             }
         };
         let seen = Observation {

@@ -61,6 +61,7 @@ pub(super) fn read(grid: &Grid<Cell>, view: View) -> (String, bool) {
     };
     let end = grid.screen_lines() as i32;
 
+    let ink = if view.ansi { Ink::Indexed } else { Ink::Plain };
     let mut lines = Vec::new();
     let mut line = String::new();
     for index in end - rows as i32..end {
@@ -69,9 +70,9 @@ pub(super) fn read(grid: &Grid<Cell>, view: View) -> (String, bool) {
             .last()
             .is_some_and(|cell| cell.flags.contains(Flags::WRAPLINE));
         if wraps && view.span == Span::Unwrapped && index + 1 < end {
-            write_cells(&mut line, cells, view.ansi);
+            write_cells(&mut line, cells, ink);
         } else {
-            write_cells(&mut line, trimmed(cells, view.ansi), view.ansi);
+            write_cells(&mut line, trimmed(cells, view.ansi), ink);
             lines.push(std::mem::take(&mut line));
         }
     }
@@ -98,9 +99,19 @@ pub(super) fn row(grid: &Grid<Cell>, index: usize) -> String {
     write_cells(
         &mut text,
         trimmed(&grid[Line(index as i32)][..], true),
-        true,
+        Ink::Exact,
     );
     text
+}
+
+/// How styles are written.
+#[derive(PartialEq, Clone, Copy)]
+enum Ink {
+    Plain,
+    /// The 16 basic colours go by their number in the palette, as in Herdr's reads.
+    Indexed,
+    /// They keep their own codes, which a client's terminal may draw differently.
+    Exact,
 }
 
 #[derive(PartialEq, Clone, Copy)]
@@ -115,7 +126,7 @@ impl Style {
         Self(cell.fg, cell.bg, cell.flags.difference(LAYOUT))
     }
 
-    fn write(self, out: &mut String) {
+    fn write(self, out: &mut String, ink: Ink) {
         let Self(foreground, background, flags) = self;
         out.push_str("\x1b[0m");
         for (_, code) in ATTRIBUTES
@@ -129,6 +140,9 @@ impl Style {
                 Color::Spec(c) => write!(out, "\x1b[{};2;{};{};{}m", base + 8, c.r, c.g, c.b),
                 Color::Indexed(index) => write!(out, "\x1b[{};5;{index}m", base + 8),
                 Color::Named(name) => match name as usize {
+                    index @ 0..16 if ink == Ink::Indexed => {
+                        write!(out, "\x1b[{};5;{index}m", base + 8)
+                    }
                     index @ 0..8 => write!(out, "\x1b[{}m", base + index),
                     index @ 8..16 => write!(out, "\x1b[{}m", base + 52 + index),
                     _ => Ok(()),
@@ -150,7 +164,7 @@ fn trimmed(cells: &[Cell], ansi: bool) -> &[Cell] {
     &cells[..last.map_or(0, |last| last + 1)]
 }
 
-fn write_cells(out: &mut String, cells: &[Cell], ansi: bool) {
+fn write_cells(out: &mut String, cells: &[Cell], ink: Ink) {
     /// More combining marks than any script or emoji puts on one character.
     const MARKS: usize = 32;
     let plain = Style::of(&Cell::default());
@@ -162,9 +176,9 @@ fn write_cells(out: &mut String, cells: &[Cell], ansi: bool) {
         {
             continue;
         }
-        if ansi && Style::of(cell) != style {
+        if ink != Ink::Plain && Style::of(cell) != style {
             style = Style::of(cell);
-            style.write(out);
+            style.write(out, ink);
         }
         // The emulator leaves a tab in the cell at which one began.
         out.push(if cell.c.is_control() { ' ' } else { cell.c });
@@ -173,6 +187,6 @@ fn write_cells(out: &mut String, cells: &[Cell], ansi: bool) {
         }
     }
     if style != plain {
-        plain.write(out);
+        plain.write(out, ink);
     }
 }

@@ -44,7 +44,10 @@ fn a_line_that_is_no_request_is_refused() {
             json!({"id": "", "error": {"code": "invalid_request"}}),
         );
     }
-    assert_eq!(s.send_raw(b"\n").reply(), Value::Null);
+    // Our host skips blank lines, where Herdr hangs up.
+    let padded = b"\n{\"id\":\"x\",\"method\":\"ping\",\"params\":{}}\n";
+    let reply = s.send_raw(either(&b"\n"[..], &padded[..])).reply();
+    assert_eq!(reply["id"], either(Value::Null, json!("x")));
 }
 
 #[test]
@@ -62,7 +65,8 @@ fn an_unknown_method_or_a_bad_parameter_is_an_invalid_request() {
     ] {
         let reply = s.send_raw(format!("{request}\n").as_bytes()).reply();
         assert_eq!(reply["error"]["code"], "invalid_request", "{request}");
-        assert_eq!(reply["id"], "", "{request}");
+        // Herdr drops the id of a request that it cannot parse, although it is there to be read.
+        assert_eq!(reply["id"], either("", "x"), "{request}");
     }
 }
 

@@ -182,7 +182,9 @@ fn unsaved_work_is_removed_only_by_force() {
 #[test]
 fn closing_the_parent_closes_its_worktrees_and_keeps_their_files() {
     let s = with_worktree();
-    s.ok("workspace.close", json!({"workspace_id": "w1"}));
+    // Protocol 22 has the caller ask for this, since agents may be at work in the worktrees.
+    let params = json!({"workspace_id": "w1", "close_group": crate::harness::either(false, true)});
+    s.ok("workspace.close", params);
     s.check("workspace.list", json!({}), json!({"workspaces": []}));
     assert_eq!(s.file(&format!("{CHECKOUT}/file")), "one\n");
 }

@@ -1,5 +1,12 @@
 //! Agents found by their process and screen, started and prompted.
 
+use std::sync::{
+    Arc,
+    atomic::{AtomicUsize, Ordering},
+};
+
+use herdr_host::{Detection, Detector};
+use herdr_proto::AgentStatus;
 use serde_json::{Value, json};
 
 use crate::support::{TestHost, eventually};
@@ -62,11 +69,45 @@ async fn a_report_outranks_the_screen_except_for_a_dialog() {
     let pane = bot(&host).await;
     let report =
         json!({"pane_id": pane, "source": "custom:hook", "agent": "Bot", "state": "working"});
-    host.call("pane.report_agent", report).await;
+    host.call("pane.report_agent", report.clone()).await;
     assert_eq!(agent(&host, &pane).await["agent_status"], "working");
     host.run(&pane, "blocked").await;
     host.reaches(&pane, "blocked").await;
     host.run(&pane, "idle").await;
+    host.reaches(&pane, "working").await;
+
+    host.run(&pane, "quit").await;
+    host.reaches(&pane, "unknown").await;
+    host.call("pane.report_agent", report).await;
+    assert_eq!(
+        host.refused("agent.get", json!({"target": pane})).await,
+        "agent_not_found"
+    );
+}
+
+#[tokio::test]
+async fn a_detector_that_panics_costs_no_pane() {
+    struct Faulty(AtomicUsize);
+    impl Detector for Faulty {
+        fn kinds(&self) -> Vec<String> {
+            Vec::new()
+        }
+        fn identify(&self, _: &[String]) -> Option<String> {
+            Some("any".into())
+        }
+        fn classify(&self, _: &str, _: &str) -> Detection {
+            assert!(
+                self.0.fetch_add(1, Ordering::Relaxed) > 0,
+                "a fault on purpose"
+            );
+            Detection {
+                status: Some(AgentStatus::Working),
+                rule: None,
+            }
+        }
+    }
+    let host = TestHost::start_with(|config| config.detector = Arc::new(Faulty(0.into()))).await;
+    let pane = host.shell().await;
     host.reaches(&pane, "working").await;
 }
 
@@ -122,10 +163,8 @@ async fn a_started_agent_gets_its_arguments_as_text() {
     let again = json!({"name": "two", "kind": "bot", "pane_id": pane});
     assert_eq!(host.refused("agent.start", again).await, "agent_pane_busy");
 
-    eventually("it is ready", async || {
-        agent(&host, "one").await["interactive_ready"] == true
-    })
-    .await;
+    let settled = host.call("agent.wait", json!({"target": "one"})).await;
+    assert_eq!(settled["agent"]["interactive_ready"], true);
     assert_eq!(
         String::from_utf8_lossy(&host.file("bot.args")),
         args.join("\n") + "\n"

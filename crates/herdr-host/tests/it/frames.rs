@@ -113,6 +113,20 @@ async fn the_first_frame_is_the_latest_state_and_input_is_exact() {
 }
 
 #[tokio::test]
+async fn what_a_client_types_just_before_leaving_arrives() {
+    let host = TestHost::start().await;
+    let pane = host.script("stty raw -echo; echo ready; cat > typed").await;
+    host.sees(&pane, "ready").await;
+    for count in 1..=20 {
+        Viewer::open(&host, &pane)
+            .await
+            .send(ClientMessage::input("x"))
+            .await;
+        eventually("it arrives", async || host.file("typed").len() == count).await;
+    }
+}
+
+#[tokio::test]
 async fn a_size_holds_until_its_client_leaves_or_releases_it() {
     let host = TestHost::start().await;
     let pane = host.shell().await;

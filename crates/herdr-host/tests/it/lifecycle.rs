@@ -161,6 +161,21 @@ async fn after_a_restart_panes_are_shells_in_their_directories() {
 }
 
 #[tokio::test]
+async fn a_pane_that_has_exited_is_forgotten_in_time() {
+    let mut host = TestHost::start().await;
+    let (_, pane) = (host.shell().await, host.shell().await);
+    let saved = || String::from_utf8_lossy(&host.file("state/layout.json")).contains(&pane);
+    eventually("it is saved", async || saved()).await;
+    host.run(&pane, "exit").await;
+    eventually("it is forgotten", async || !saved()).await;
+    host.restart().await;
+    assert_eq!(
+        host.refused("pane.get", json!({"pane_id": pane})).await,
+        "pane_not_found"
+    );
+}
+
+#[tokio::test]
 async fn an_unreadable_saved_layout_is_set_aside() {
     let mut host = TestHost::start().await;
     host.host.take().expect("a host").shutdown().await;

@@ -1,6 +1,7 @@
 //! The host through its sockets, with real programs on real PTYs.
 
 mod agents;
+mod arranging;
 mod failures;
 mod frames;
 mod lifecycle;

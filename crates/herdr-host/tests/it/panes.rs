@@ -129,7 +129,7 @@ async fn each_source_and_format_reads_its_own_view() {
     let styled = read(&host, &pane, "visible", "ansi", Some(1)).await;
     assert_eq!(
         styled["text"],
-        "\x1b[0m\x1b[2m\x1b[31mdim\x1b[0m     \x1b[0m\x1b[7m \x1b[0m"
+        "\x1b[0m\x1b[2m\x1b[38;5;1mdim\x1b[0m     \x1b[0m\x1b[7m \x1b[0m"
     );
     assert_eq!(styled["truncated"], true);
 
