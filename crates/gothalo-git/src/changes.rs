@@ -42,7 +42,8 @@ pub(crate) fn uncommitted(
         |it| it.old.filter(|_| it.staged.is_none() && !it.intended),
         |it| it.staged.filter(|_| it.old.is_none()),
     )?;
-    // After `git add -N`, it can also be between the index and the work tree.
+    // After `git add -N`, it can also be between the index and the work tree. Unlike git, this
+    // leaves a file with a staged change unpaired: one patch from `HEAD` could not show both.
     rename(
         reader,
         &mut changes,

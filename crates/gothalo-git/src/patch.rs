@@ -131,7 +131,7 @@ impl Patch {
 
         let a = old.map_or("/dev/null", |_| &a);
         let b = new.map_or("/dev/null", |_| &b);
-        if edited && (before.binary || after.binary) {
+        if (before.binary || after.binary) && before.content != after.content {
             self.line(format_args!("Binary files {a} and {b} differ"));
         } else {
             self.hunks((a, &before.content), (b, &after.content));

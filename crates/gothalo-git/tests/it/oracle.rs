@@ -1,6 +1,7 @@
 //! Asserts that our answer is the git program's.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use gothalo_core::git::{Base, Diff, FileChange, FileStatus};
 
@@ -83,7 +84,7 @@ fn row(file: &FileChange) -> Row {
 fn status(repo: &Repo) -> Vec<Row> {
     let output = repo.run(&["status", "--porcelain=v1", "-z", "-uall"]);
     let mut fields = output.split_terminator('\0');
-    let mut rows = Vec::new();
+    let (mut rows, mut unstaged_renames) = (Vec::new(), Vec::new());
     while let Some(field) = fields.next() {
         let (code, path) = (&field[..2], &field[3..]);
         let status = match code {
@@ -97,9 +98,32 @@ fn status(repo: &Repo) -> Vec<Row> {
             .contains('R')
             .then(|| fields.next().unwrap().to_owned());
         let conflicted = code.contains('U') || code == "AA" || code == "DD";
+        if code.ends_with('R') {
+            unstaged_renames.push((rows.len(), code != " R"));
+        }
         rows.push((path.to_owned(), old, status, conflicted));
     }
+    for (at, onto_staged) in unstaged_renames {
+        unfold(&mut rows, at, onto_staged);
+    }
+    rows.sort_by_key(|row| (row.2 == FileStatus::Untracked, row.0.clone()));
     rows
+}
+
+/// After `git add -N`, status can pair two files of which one also has a staged change. No single
+/// patch from `HEAD` says that, so we list the two apart.
+fn unfold(rows: &mut Vec<Row>, at: usize, onto_staged: bool) {
+    let source = rows[at].1.clone().unwrap();
+    match rows
+        .iter_mut()
+        .find(|row| row.0 == source && row.2 != FileStatus::Untracked)
+    {
+        Some(row) if row.2 == FileStatus::Modified => row.2 = FileStatus::Deleted,
+        Some(_) => {}
+        None if onto_staged => rows.push((source, None, FileStatus::Deleted, false)),
+        None => return,
+    }
+    (rows[at].1, rows[at].2) = (None, FileStatus::Added);
 }
 
 /// The output of one `git diff`.
@@ -174,23 +198,21 @@ fn applies(repo: &Repo, base: &str, diff: &Diff) {
             .lines()
             .any(|line| line.starts_with("Binary file"))
     };
-    // A binary file that is not removed would stand in the way of a new file at its path.
-    let binaries: Vec<_> = diff.files.iter().filter(|file| is_binary(file)).collect();
-    let in_the_way = |file: &FileChange| {
-        let overlaps = |name: &String| file.path.starts_with(name) || name.starts_with(&file.path);
-        let mut names = binaries
-            .iter()
-            .flat_map(|it| it.old_path.iter().chain([&it.path]));
-        names.any(overlaps)
-    };
-    let whole = diff.files.iter().filter(|file| {
-        !file.diff.is_empty()
-            && file.note.is_none()
-            && !in_the_way(file)
-            && !file.diff.ends_with("-dirty")
-    });
+    // A binary file's patch cannot be applied, so that file stays in the way of any at its path.
+    let (mut left, mut whole): (Vec<_>, Vec<_>) = diff.files.iter().partition(|it| is_binary(it));
+    whole.retain(|it| !it.diff.is_empty() && it.note.is_none() && !it.diff.ends_with("-dirty"));
+    while let Some(binary) = left.pop() {
+        let stays = Path::new(binary.old_path.as_ref().unwrap_or(&binary.path));
+        let blocked = |file: &mut &FileChange| {
+            Path::new(&file.path).starts_with(stays) || stays.starts_with(&file.path)
+        };
+        left.extend(whole.extract_if(.., blocked));
+    }
     // The blank line keeps a patch that is only a header from running into the next.
-    let patches: String = whole.map(|file| format!("{}\n\n", file.diff)).collect();
+    let patches: String = whole
+        .iter()
+        .map(|file| format!("{}\n\n", file.diff))
+        .collect();
     if patches.is_empty() {
         return;
     }

@@ -51,6 +51,15 @@ fn renames_keep_their_source_and_later_edits() {
 }
 
 #[test]
+fn an_unstaged_rename_onto_a_staged_deletion_is_two_files() {
+    let repo = Repo::with(&[("from", &lines("from", 9)), ("onto", "old\n")]);
+    repo.git("rm onto");
+    fs::rename(repo.path().join("from"), repo.path().join("onto")).unwrap();
+    repo.git("add -N onto");
+    assert_eq!(paths(&agree(&repo)), ["from", "onto"]);
+}
+
+#[test]
 fn a_mode_change_is_a_header_and_a_binary_is_a_notice() {
     let repo = Repo::with(&[("run", "echo\n"), ("logo", "\0one")]);
     fs::set_permissions(repo.path().join("run"), fs::Permissions::from_mode(0o755)).unwrap();
@@ -66,6 +75,13 @@ fn a_mode_change_is_a_header_and_a_binary_is_a_notice() {
             .diff
             .ends_with("\nBinary files a/logo and b/logo differ")
     );
+}
+
+#[test]
+fn removing_an_empty_binary_file_is_only_a_header() {
+    let repo = Repo::with(&[(".gitattributes", "a binary\n"), ("a", "")]);
+    repo.git("rm a");
+    assert!(agree(&repo).files[0].diff.ends_with("..0000000"));
 }
 
 #[test]
