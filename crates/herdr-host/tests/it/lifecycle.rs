@@ -9,7 +9,7 @@ use std::{
 use herdr_host::{Error, Host, HostConfig, session_socket_path};
 use serde_json::{Value, json};
 
-use crate::support::{Lines, TestHost, eventually, text};
+use crate::support::{Lines, PATIENCE, TestHost, eventually, text};
 
 async fn answers(socket: &Path) -> bool {
     let mut lines = Lines::connect(socket).await;
@@ -37,6 +37,25 @@ async fn both_sockets_are_private_and_are_removed_on_stop() {
     running.shutdown().await;
     assert_eq!(events.try_next().await, None);
     assert!(!sockets.iter().any(|socket| socket.exists()));
+}
+
+#[tokio::test]
+async fn the_socket_is_never_seen_with_another_mode() {
+    let dir = tempfile::tempdir().expect("a directory");
+    for round in 0..20 {
+        let socket = dir.path().join(format!("{round}.sock"));
+        let (watched, began) = (socket.clone(), std::time::Instant::now());
+        let first_sight = std::thread::spawn(move || {
+            let looks = std::iter::repeat_with(|| fs::symlink_metadata(&watched).ok());
+            looks
+                .take_while(|_| began.elapsed() < PATIENCE)
+                .flatten()
+                .next()
+        });
+        let _host = Host::start(HostConfig::new(&socket)).await.expect("a host");
+        let seen = first_sight.join().expect("no panic").expect("the socket");
+        assert_eq!(seen.permissions().mode() & 0o777, 0o600);
+    }
 }
 
 #[tokio::test]

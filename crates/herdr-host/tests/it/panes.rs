@@ -39,7 +39,13 @@ async fn a_pane_gets_the_configured_environment_and_none_of_ours() {
             "{wanted} in {vars}"
         );
     }
-    assert!(std::env::var_os("CARGO_PKG_NAME").is_some() && !vars.contains("CARGO"));
+    let expected = "MINE HOME PATH SHELL TERM COLORTERM PWD OLDPWD SHLVL _";
+    for name in vars.lines().filter_map(|line| line.split('=').next()) {
+        assert!(
+            name.starts_with("HERDR_") || expected.split(' ').any(|known| known == name),
+            "{name} leaked"
+        );
+    }
 }
 
 #[tokio::test]
