@@ -16,6 +16,7 @@ use tokio::time::{Instant, sleep, timeout};
 
 pub use answer::Answered;
 pub use approve::{Approval, Refusal};
+pub(crate) use paste::{check_size, inert};
 pub use send::{Receipt, SendRequest, Sent};
 
 use crate::live::Look;

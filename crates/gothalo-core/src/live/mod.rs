@@ -106,9 +106,15 @@ impl Bridge {
         known().ok_or_else(|| ErrorKind::NotFound.because(format_args!("pane {pane} not found")))
     }
 
-    /// Brings the model up to date with one session, so that the next read shows a write just made.
+    /// Brings the model up to date with one session.
     pub(crate) async fn refresh(&self, session: &str) -> Result<()> {
         self.ask(session, Command::Refresh).await
+    }
+
+    /// Like [`Bridge::refresh`], after a write that has succeeded whether or not this does.
+    pub(crate) async fn show_write(&self, session: &str) {
+        // A session that fails here is reported as down, which the next read shows instead.
+        let _ = self.refresh(session).await;
     }
 
     /// Reads a pane afresh. Any change that this finds is in the model before it returns.

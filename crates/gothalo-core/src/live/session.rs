@@ -210,9 +210,9 @@ impl Session {
             match feed.follow(&self.client, panes).await {
                 Ok(false) => {}
                 // Either a change fell between two subscriptions, or a pane has closed meanwhile.
-                Ok(true) => drop(self.refresh(Vec::new()).await?),
+                Ok(true) => _ = self.refresh(Vec::new()).await?,
                 Err(error) if error.code() == Some(&ErrorCode::PaneNotFound) => {
-                    drop(self.refresh(Vec::new()).await?)
+                    _ = self.refresh(Vec::new()).await?
                 }
                 Err(error) => return Err(error.into()),
             }

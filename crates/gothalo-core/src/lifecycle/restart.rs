@@ -1,0 +1,166 @@
+//! Replaces an agent with a new one of its kind, which may carry on its conversation.
+
+use std::time::Duration;
+
+use herdr_proto::AgentSessionRefKind;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::start::{Launch, default_name};
+use super::{FirstPrompt, NewPane, given};
+use crate::events::BridgeEvent;
+use crate::guard::check_size;
+use crate::{Agent, Bridge, ErrorKind, PaneRef, Result};
+
+/// For the shell of a pane that had to be made.
+const SHELL_START: Duration = Duration::from_secs(15);
+
+/// How to restart an agent.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct RestartRequest {
+    /// The new agent's first message.
+    pub prompt: Option<String>,
+    /// Keeps the conversation, if the agent can resume it.
+    pub resume: Option<bool>,
+    /// As for a start.
+    pub timeout_ms: Option<i64>,
+}
+
+/// An agent that has been replaced.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Restarted {
+    /// Where the new one is. It is a new pane only if the old pane ran the agent with no shell.
+    pub pane_id: PaneRef,
+    /// Its kind.
+    pub kind: String,
+    /// Its name.
+    pub name: String,
+    /// The old agent's directory.
+    pub cwd: String,
+    /// Whether it resumed the old conversation.
+    pub history_kept: bool,
+    /// What became of its first message.
+    #[serde(flatten)]
+    pub prompt: FirstPrompt,
+}
+
+impl Bridge {
+    /// Stops an agent and starts its kind again. One that could not be started again is not stopped.
+    pub async fn restart_agent(
+        &self,
+        pane: &PaneRef,
+        request: RestartRequest,
+    ) -> Result<Restarted> {
+        check_size(request.prompt.as_deref().unwrap_or_default())?;
+        let old = pane.clone();
+        self.finish(|bridge| async move {
+            let _turn = bridge.0.lifecycle.operations.turn(&old).await?;
+            let agent = bridge.occupant(&old).await?;
+            let (kind, cwd) = (
+                agent.kind().to_owned(),
+                agent.info().cwd.clone().unwrap_or_default(),
+            );
+            bridge
+                .check_restartable(&agent, &cwd)
+                .await
+                .map_err(|error| match error.kind() {
+                    ErrorKind::Backend => error,
+                    _ => ErrorKind::Conflict.because(format_args!(
+                        "{kind} was left running, since it could not be started again: {error}"
+                    )),
+                })?;
+            // An agent refuses to resume a session in which nothing was ever said.
+            let resumable =
+                request.resume == Some(true) && bridge.told_by_transcript(&agent).await.is_some();
+            let args = resume_args(&agent)
+                .filter(|_| resumable)
+                .unwrap_or_default();
+            let history_kept = !args.is_empty();
+
+            let pane = match bridge.foreground(&old).await?.shell {
+                Some(_) => old.clone(),
+                None => bridge.shell_beside(&old, &cwd).await?,
+            };
+            if let Err(error) = bridge.interrupt(&agent).await {
+                if pane != old {
+                    bridge.close_pane(&pane).await?;
+                }
+                return Err(error);
+            }
+            let name = agent
+                .info()
+                .name
+                .clone()
+                .unwrap_or_else(|| default_name(&kind, &pane));
+            let launch = Launch {
+                pane: &pane,
+                kind: &kind,
+                name: &name,
+                args,
+                timeout_ms: request.timeout_ms,
+            };
+            bridge.launch(launch).await.map_err(|error| {
+                ErrorKind::Backend.because(format_args!(
+                    "the old agent is gone and pane {pane} is now a plain shell: {error}"
+                ))
+            })?;
+            let prompt = bridge
+                .first_prompt(&pane, &kind, given(request.prompt.as_ref()))
+                .await;
+            bridge.0.events.publish(&BridgeEvent::AgentRestarted {
+                pane_id: pane.clone(),
+                kind: kind.clone(),
+                name: name.clone(),
+            });
+            Ok(Restarted {
+                pane_id: pane,
+                kind,
+                name,
+                cwd,
+                history_kept,
+                prompt,
+            })
+        })
+        .await
+    }
+
+    async fn check_restartable(&self, agent: &Agent, cwd: &str) -> Result<()> {
+        self.check_startable(agent.pane().session(), agent.kind())
+            .await?;
+        super::check_directory(Some(cwd).filter(|cwd| !cwd.is_empty())).await
+    }
+
+    /// A pane that runs only the agent, as `gothalo run` makes, closes with it and leaves no shell.
+    async fn shell_beside(&self, pane: &PaneRef, cwd: &str) -> Result<PaneRef> {
+        let place = NewPane {
+            split_from: Some(pane.to_string()),
+            cwd: Some(cwd.to_owned()),
+            ..NewPane::default()
+        };
+        let beside = self.make_pane(&place).await?.pane_id;
+        if let Err(error) = self.await_shell(&beside, SHELL_START).await {
+            self.close_pane(&beside).await?;
+            return Err(error);
+        }
+        Ok(beside)
+    }
+}
+
+/// The arguments that make this agent carry on its present session.
+fn resume_args(agent: &Agent) -> Option<Vec<String>> {
+    // Anything in the pane can report a session, and its value must not pass for an option.
+    let session = agent
+        .info()
+        .agent_session
+        .as_ref()
+        .filter(|s| s.agent == agent.kind() && !s.value.starts_with('-'))?;
+    let flag = match (agent.kind(), &session.kind) {
+        ("claude" | "hermes", AgentSessionRefKind::Id) => "--resume",
+        ("codex", AgentSessionRefKind::Id) => "resume",
+        ("opencode", AgentSessionRefKind::Id) | ("pi", _) => "--session",
+        _ => return None,
+    };
+    Some(vec![flag.to_owned(), session.value.clone()])
+}

@@ -1,1 +1,0 @@
-//! Passes allowed calls on to Herdr.
