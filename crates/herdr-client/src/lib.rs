@@ -30,7 +30,9 @@ pub use cli::{CliError, HerdrCli, SessionInfo};
 pub use client::Client;
 pub use error::{Error, ErrorKind};
 pub use events::{Events, Notice};
-pub use terminal::{Frame, TerminalHandle, TerminalStream, TerminalUpdate};
+pub use terminal::{
+    CursorKey, Frame, InputDecoder, TerminalHandle, TerminalInput, TerminalStream, TerminalUpdate,
+};
 
 /// The name of the session that Herdr uses when none is given.
 pub const DEFAULT_SESSION: &str = "default";

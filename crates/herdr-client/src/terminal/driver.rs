@@ -8,6 +8,8 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::time::MissedTickBehavior;
 
 use super::herdr::Herdr;
+use super::host::Host;
+use super::keyboard::Keyboard;
 use super::link::Link;
 use super::{Size, TerminalUpdate};
 use crate::{Client, Error, ErrorKind, HerdrCli};
@@ -23,15 +25,22 @@ pub(super) struct Order {
 
 pub(super) enum Command {
     Input(Vec<u8>),
+    /// Input that is done only once the server has taken it.
+    Deliver(Vec<u8>),
     Resize(Size),
     Release,
+    Repaint,
+}
+
+enum Server {
+    Host(Host),
+    Herdr(Herdr),
 }
 
 pub(super) struct Driver {
-    client: Client,
+    pub(super) keyboard: Keyboard,
     link: Link,
-    /// `None` on the built-in host, whose one link does everything.
-    herdr: Option<Herdr>,
+    server: Server,
     /// Why the link cannot be used any more.
     ended: Option<String>,
 }
@@ -48,23 +57,22 @@ impl Driver {
             .capabilities
             .unwrap_or_default();
         let error = |kind| client.error("terminal.open", kind);
-        let (herdr, link) = match (capabilities.terminal_socket(), cli) {
-            (Some(socket), _) => (
-                None,
-                Link::connect(socket, pane, client.timeout())
-                    .await
-                    .map_err(error)?,
-            ),
+        let (server, link) = match (capabilities.terminal_socket(), cli) {
+            (Some(socket), _) => {
+                let host = Host::new(socket, pane, client.timeout());
+                let link = host.connect().await.map_err(error)?;
+                (Server::Host(host), link)
+            }
             (None, Some(cli)) => {
                 let (herdr, link) = Herdr::open(client, cli, pane).await?;
-                (Some(herdr), link)
+                (Server::Herdr(herdr), link)
             }
             (None, None) => return Err(error(ErrorKind::NoTerminalStreams)),
         };
         Ok(Self {
-            client: client.clone(),
+            keyboard: Keyboard::new(client, pane, matches!(server, Server::Host(_))),
             link,
-            herdr,
+            server,
             ended: None,
         })
     }
@@ -80,10 +88,7 @@ impl Driver {
         size_check.set_missed_tick_behavior(MissedTickBehavior::Delay);
         size_check.reset();
         while self.ended.is_none() {
-            let observing = self
-                .herdr
-                .as_ref()
-                .is_some_and(|herdr| !herdr.controlling());
+            let observing = matches!(&self.server, Server::Herdr(herdr) if !herdr.controlling());
             tokio::select! {
                 () = updates.closed() => break,
                 Some(order) = orders.recv() => {
@@ -93,13 +98,13 @@ impl Driver {
                 }
                 (Ok(room), frame) = async { (updates.reserve().await, self.link.next().await) } => {
                     match frame {
-                        Ok(frame) => room.send(TerminalUpdate::Frame(frame)),
+                        Ok(frame) => room.send(TerminalUpdate::Frame(self.keyboard.adapt(frame))),
                         Err(cause) => self.ended = Some(reason(&cause)),
                     }
                 }
                 _ = size_check.tick(), if observing => {
                     // If the pane or the server is gone, the link says so.
-                    if let Some(herdr) = &mut self.herdr
+                    if let Server::Herdr(herdr) = &mut self.server
                         && let Err(error) = herdr.follow_size(&mut self.link).await
                     {
                         tracing::debug!(%error, "cannot follow a pane's size");
@@ -116,7 +121,8 @@ impl Driver {
 
     /// Gives back a size that is still held, and closes the link.
     async fn finish(mut self) -> Option<String> {
-        if let Some(herdr) = self.herdr.as_mut().filter(|herdr| herdr.controlling())
+        if let Server::Herdr(herdr) = &mut self.server
+            && herdr.controlling()
             && let Err(error) = herdr.let_go(&mut self.link).await
         {
             tracing::debug!(%error, "cannot give a pane's size back");
@@ -125,29 +131,34 @@ impl Driver {
     }
 
     async fn obey(&mut self, name: &str, command: Command) -> Result<(), Error> {
-        let link = &mut self.link;
-        let written = match (command, &mut self.herdr) {
+        let (link, client) = (&mut self.link, &self.keyboard.client);
+        let written = match (command, &mut self.server) {
             (Command::Resize(Size { cols: 0, .. } | Size { rows: 0, .. }), _) => {
                 let reason = "a size needs at least one column and one row".to_owned();
-                return Err(self.client.error(name, ErrorKind::Terminal(reason)));
+                return Err(client.error(name, ErrorKind::Terminal(reason)));
             }
-            (command, Some(herdr)) if !herdr.controlling() => {
+            (Command::Input(bytes), Server::Host(_)) => link.write_input(&bytes).await,
+            (Command::Deliver(bytes), Server::Host(host)) => host.deliver(&bytes).await,
+            (Command::Resize(size), Server::Host(host)) => host.hold(link, Some(size)).await,
+            (Command::Release, Server::Host(host)) => host.hold(link, None).await,
+            (Command::Repaint, Server::Host(host)) => host.repaint(link).await,
+            (command, Server::Herdr(herdr)) if !herdr.controlling() => {
                 return match command {
-                    Command::Input(bytes) => herdr.send_text(bytes).await,
+                    Command::Input(bytes) | Command::Deliver(bytes) => {
+                        self.keyboard.text(&herdr.whole_text(bytes)?).await
+                    }
                     Command::Resize(size) => herdr.control(link, size).await,
                     Command::Release => Ok(()),
+                    Command::Repaint => herdr.observe().await.map(|observer| *link = observer),
                 };
             }
-            (Command::Input(bytes), Some(herdr)) => {
+            (Command::Input(bytes), Server::Herdr(herdr)) => {
                 link.write_input(&herdr.after_partial(bytes)).await
             }
-            (Command::Input(bytes), None) => link.write_input(&bytes).await,
-            (Command::Resize(size), _) => {
-                link.write(&ClientMessage::resize(size.cols, size.rows))
-                    .await
-            }
-            (Command::Release, None) => link.write(&ClientMessage::release()).await,
-            (Command::Release, Some(herdr)) => match herdr.let_go(link).await {
+            (Command::Deliver(bytes), Server::Herdr(herdr)) => herdr.deliver(link, bytes).await,
+            (Command::Resize(size), Server::Herdr(herdr)) => herdr.resize(link, Some(size)).await,
+            (Command::Repaint, Server::Herdr(herdr)) => herdr.resize(link, None).await,
+            (Command::Release, Server::Herdr(herdr)) => match herdr.let_go(link).await {
                 Ok(()) => {
                     let observer = herdr.observe().await;
                     *link =
@@ -162,11 +173,11 @@ impl Driver {
         if let Err(cause @ ErrorKind::Timeout(_)) = &written {
             self.ended = Some(reason(cause));
         }
-        written.map_err(|kind| self.client.error(name, kind))
+        written.map_err(|kind| client.error(name, kind))
     }
 }
 
-fn reason(cause: &ErrorKind) -> String {
+pub(super) fn reason(cause: &ErrorKind) -> String {
     match cause {
         ErrorKind::Closed => "the server went away".to_owned(),
         cause => cause.to_string(),

@@ -12,10 +12,10 @@
 //! back itself. Both commands stream agent panes, so `agent attach` and its PTY are never needed.
 
 use herdr_proto::terminal::ClientMessage;
-use herdr_proto::{PaneId, PaneSendTextParams, TerminalId, call};
+use herdr_proto::{PaneId, TerminalId, call};
 
 use super::Size;
-use super::link::{INPUT_PIECE, Link};
+use super::link::Link;
 use super::pane_size::Gauge;
 use crate::{Client, Error, ErrorKind, HerdrCli};
 
@@ -23,13 +23,13 @@ use crate::{Client, Error, ErrorKind, HerdrCli};
 pub(super) struct Herdr {
     client: Client,
     cli: HerdrCli,
-    pane: PaneId,
     /// The CLI's target. It is Herdr's own text, so it cannot be an option or an agent's name.
     terminal: TerminalId,
     gauge: Gauge,
     /// The pane's own size: the one observed, or the one to put back.
     own_size: Size,
-    controlling: bool,
+    /// The size that a controller has set.
+    held: Option<Size>,
     /// The first bytes of a character whose rest has not come yet.
     partial: Vec<u8>,
 }
@@ -45,11 +45,10 @@ impl Herdr {
         let herdr = Self {
             client: client.clone(),
             cli: cli.clone(),
-            pane: pane.pane_id,
             terminal: pane.terminal_id,
             own_size: gauge.read(client).await?,
             gauge,
-            controlling: false,
+            held: None,
             partial: Vec::new(),
         };
         let link = herdr.spawn("observe", herdr.own_size).await?;
@@ -57,7 +56,7 @@ impl Herdr {
     }
 
     pub(super) fn controlling(&self) -> bool {
-        self.controlling
+        self.held.is_some()
     }
 
     /// Observes afresh if the pane was resized, since an observer keeps the size it began with.
@@ -75,14 +74,38 @@ impl Herdr {
         let own_size = self.gauge.read(&self.client).await?;
         *link = self.spawn("control", size).await?;
         self.own_size = own_size;
-        self.controlling = true;
+        self.held = Some(size);
         Ok(())
+    }
+
+    /// Sets a controller's size, or the same one again. Herdr answers either with a full frame.
+    pub(super) async fn resize(
+        &mut self,
+        link: &mut Link,
+        size: Option<Size>,
+    ) -> Result<(), ErrorKind> {
+        let size = *self
+            .held
+            .insert(size.or(self.held).unwrap_or(self.own_size));
+        link.write(&ClientMessage::resize(size.cols, size.rows))
+            .await
+    }
+
+    /// Types through the controller, and takes the next full frame as the receipt.
+    pub(super) async fn deliver(
+        &mut self,
+        link: &mut Link,
+        bytes: Vec<u8>,
+    ) -> Result<(), ErrorKind> {
+        link.write_input(&self.after_partial(bytes)).await?;
+        self.resize(link, None).await?;
+        link.skip_to_full().await
     }
 
     /// Puts the size back and waits for Herdr to let go, so that input is not lost in the pipe and
     /// the next controller is not refused. The link is spent afterwards.
     pub(super) async fn let_go(&mut self, link: &mut Link) -> Result<(), ErrorKind> {
-        self.controlling = false;
+        self.held = None;
         link.write(&ClientMessage::resize(
             self.own_size.cols,
             self.own_size.rows,
@@ -101,30 +124,19 @@ impl Herdr {
         [std::mem::take(&mut self.partial), bytes].concat()
     }
 
-    /// Types without a controller. JSON carries only whole characters.
-    pub(super) async fn send_text(&mut self, bytes: Vec<u8>) -> Result<(), Error> {
+    /// What can be typed without a controller. JSON carries only whole characters.
+    pub(super) fn whole_text(&mut self, bytes: Vec<u8>) -> Result<String, Error> {
         let mut bytes = self.after_partial(bytes);
         if let Err(error) = std::str::from_utf8(&bytes)
             && error.error_len().is_none()
         {
             self.partial = bytes.split_off(error.valid_up_to());
         }
-        let mut rest = std::str::from_utf8(&bytes).map_err(|_| {
+        String::from_utf8(bytes).map_err(|_| {
             let reason = "Herdr takes input that is not UTF-8 only after a resize".to_owned();
             self.client
                 .error("terminal.input", ErrorKind::Terminal(reason))
-        })?;
-        while !rest.is_empty() {
-            let text;
-            (text, rest) = rest.split_at(rest.floor_char_boundary(INPUT_PIECE));
-            let params = PaneSendTextParams {
-                pane_id: self.pane.clone(),
-                text: text.to_owned(),
-                ..Default::default()
-            };
-            self.client.call(call::PaneSendText(params)).await?;
-        }
-        Ok(())
+        })
     }
 
     async fn spawn(&self, verb: &str, size: Size) -> Result<Link, Error> {

@@ -137,6 +137,27 @@ impl Link {
         Ok(())
     }
 
+    /// Discards frames until a full one, which is then the next.
+    pub(super) async fn skip_to_full(&mut self) -> Result<(), ErrorKind> {
+        let limit = self.limit;
+        self.first = None;
+        let skip = async {
+            while self.first.is_none() {
+                self.first = Some(self.next().await?).filter(|frame| frame.full);
+            }
+            Ok(())
+        };
+        tokio::time::timeout(limit, skip)
+            .await
+            .map_err(|_| ErrorKind::Timeout(limit))?
+    }
+
+    /// Says that nothing more will be written, and waits for the other side to end the link.
+    pub(super) async fn hang_up(mut self) -> Result<(), ErrorKind> {
+        self.writer.shutdown().await?;
+        self.drain().await
+    }
+
     /// Discards frames until the other side ends the link.
     pub(super) async fn drain(&mut self) -> Result<(), ErrorKind> {
         let limit = self.limit;

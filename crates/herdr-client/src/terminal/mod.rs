@@ -1,9 +1,13 @@
 //! A pane's screen as a stream of frames, with input and resizing, the same on both backends.
 
+mod decoder;
 mod driver;
 mod herdr;
+mod host;
+mod keyboard;
 mod link;
 mod pane_size;
+mod poll;
 
 use std::pin::Pin;
 use std::task::{Context, Poll};
@@ -13,7 +17,10 @@ use futures_util::Stream;
 use herdr_proto::PaneId;
 use tokio::sync::{mpsc, oneshot};
 
+pub use self::decoder::{CursorKey, InputDecoder, TerminalInput};
 use self::driver::{Command, Driver, Order};
+use self::keyboard::Keyboard;
+use self::poll::Poller;
 use crate::{Client, Error, ErrorKind, HerdrCli};
 
 /// Frames read ahead of the consumer. It is small so that a slow consumer slows the server, which
@@ -30,7 +37,8 @@ const COMMAND_BACKLOG: usize = 16;
 /// task that ends within the client's time limit.
 ///
 /// Herdr's frames hold cells and the cursor only. They do not pass on a program's modes, such as
-/// application cursor keys, bracketed paste or mouse reporting, and they leave no scrollback.
+/// application cursor keys or mouse reporting; [`TerminalHandle::press`] makes up for the keys.
+/// Frames leave no scrollback on either backend.
 #[derive(Debug)]
 pub struct TerminalStream {
     updates: mpsc::Receiver<TerminalUpdate>,
@@ -62,7 +70,7 @@ pub struct Frame {
 /// The writing side of a [`TerminalStream`]. Commands take effect in the order they are given.
 #[derive(Debug, Clone)]
 pub struct TerminalHandle {
-    client: Client,
+    keyboard: Keyboard,
     orders: mpsc::Sender<Order>,
 }
 
@@ -76,17 +84,41 @@ impl TerminalStream {
         cli: Option<&HerdrCli>,
         pane: &PaneId,
     ) -> Result<Self, Error> {
+        let driver = Driver::open(client, cli, pane).await?;
+        Ok(Self::driven(driver.keyboard.clone(), |orders, updates| {
+            driver.run(orders, updates)
+        }))
+    }
+
+    /// Like [`open`](Self::open), but where there are no streams it reads the screen five times a
+    /// second. Those frames are all full and show no cursor, and the pane cannot be resized.
+    pub async fn open_or_poll(
+        client: &Client,
+        cli: Option<&HerdrCli>,
+        pane: &PaneId,
+    ) -> Result<Self, Error> {
+        match Self::open(client, cli, pane).await {
+            Err(error) if matches!(error.kind(), ErrorKind::NoTerminalStreams) => {
+                let poller = Poller::open(client, pane).await?;
+                Ok(Self::driven(poller.keyboard.clone(), |orders, updates| {
+                    poller.run(orders, updates)
+                }))
+            }
+            opened => opened,
+        }
+    }
+
+    fn driven<F: Future<Output = ()> + Send + 'static>(
+        keyboard: Keyboard,
+        run: impl FnOnce(mpsc::Receiver<Order>, mpsc::Sender<TerminalUpdate>) -> F,
+    ) -> Self {
         let (updates_in, updates) = mpsc::channel(FRAME_BACKLOG);
         let (orders, orders_out) = mpsc::channel(COMMAND_BACKLOG);
-        let driver = Driver::open(client, cli, pane).await?;
-        tokio::spawn(driver.run(orders_out, updates_in));
-        Ok(Self {
+        tokio::spawn(run(orders_out, updates_in));
+        Self {
             updates,
-            handle: TerminalHandle {
-                client: client.clone(),
-                orders,
-            },
-        })
+            handle: TerminalHandle { keyboard, orders },
+        }
     }
 
     /// The writing side, which works until the stream ends or is dropped.
@@ -112,6 +144,29 @@ impl TerminalHandle {
     pub async fn send(&self, bytes: impl Into<Vec<u8>>) -> Result<(), Error> {
         self.order("terminal.input", Command::Input(bytes.into()))
             .await
+    }
+
+    /// Types what a person pressed, in the form that the pane's program expects.
+    ///
+    /// Unlike [`send`](Self::send), it completes only once the server has taken the input, so no
+    /// later call to the API can overtake it.
+    pub async fn press(&self, input: TerminalInput) -> Result<(), Error> {
+        let name = "terminal.input";
+        // After a restart of the server, the pane's id may name another pane.
+        if self.orders.is_closed() {
+            return Err(self.keyboard.client.error(name, ErrorKind::Closed));
+        }
+        match input {
+            TerminalInput::Text(text) => self.keyboard.text(&text).await,
+            TerminalInput::Cursor(key) => self.keyboard.cursor(key).await,
+            TerminalInput::Paste(text) => self.keyboard.paste(&text).await,
+            TerminalInput::Bytes(bytes) => self.order(name, Command::Deliver(bytes)).await,
+        }
+    }
+
+    /// Asks for a full frame, which follows any frames that are already on their way.
+    pub async fn repaint(&self) -> Result<(), Error> {
+        self.order("terminal.repaint", Command::Repaint).await
     }
 
     /// Sets the pane's size, until [`release`](Self::release) or the end of the stream.
@@ -140,7 +195,7 @@ impl TerminalHandle {
             .await;
         outcome
             .await
-            .unwrap_or_else(|_| Err(self.client.error(name, ErrorKind::Closed)))
+            .unwrap_or_else(|_| Err(self.keyboard.client.error(name, ErrorKind::Closed)))
     }
 }
 

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "a failed step should fail the test")]
 
 mod calls;
+mod decoder;
 mod discovery;
 mod events;
 mod real_herdr;

@@ -46,7 +46,12 @@ async fn the_socket_carries_frames_exact_input_and_sizes() {
     let first = frame(&mut stream, |_| true).await;
     assert_eq!(
         (first.cols, first.rows, first.full, &first.bytes[..]),
-        (80, 24, true, &b"hello"[..])
+        (
+            80,
+            24,
+            true,
+            &b"\x1b[?2026h\x1b[0m\x1b[H\x1b[Jhello\x1b[?2026l"[..]
+        )
     );
 
     let handle = stream.handle();
