@@ -27,9 +27,11 @@ pub(crate) fn agree(repo: &Repo) -> Diff {
             Some(old) => {
                 // Status has already called it a rename, however little of it is left by now.
                 let pair = Patches::of(repo, &[&base, "-M1%", "--", old, &file.path]);
+                // A name that was once a directory also selects its files, which git may prefer.
+                let only_these = pair.counts.keys().all(|(from, to)| from == to);
                 if pair.counts.contains_key(&(old.clone(), file.path.clone())) {
                     pair.check(file, old, &file.path);
-                } else if file.diff.contains("\nrename from ") {
+                } else if only_these && file.diff.contains("\nrename from ") {
                     assert!(
                         file.diff.contains("\nsimilarity index 0%\n"),
                         "{}",
