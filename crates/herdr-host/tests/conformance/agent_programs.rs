@@ -70,7 +70,8 @@ fn start_runs_the_agent_with_its_arguments_as_given() {
 
     let ready = json!({"agent": {"agent": "claude", "agent_status": "idle",
         "interactive_ready": true, "launch_pending": null}});
-    s.until("agent.get", json!({"target": "coder"}), ready);
+    // Scripts start, wait and prompt, so an agent must not look idle before it takes a prompt.
+    s.check("agent.wait", json!({"target": "coder"}), ready);
     // Our host adds arguments of its own, so that the agent reports its session.
     assert!(
         s.file("args").contains(&args.join("\n")),

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::json;
 
-use crate::harness::{Session, has};
+use crate::harness::{Session, either, has};
 
 /// Where the branch `feat/Api` of `app` is checked out by default.
 const CHECKOUT: &str = ".herdr/worktrees/app/feat-api";
@@ -183,7 +183,10 @@ fn unsaved_work_is_removed_only_by_force() {
 fn closing_the_parent_closes_its_worktrees_and_keeps_their_files() {
     let s = with_worktree();
     // Protocol 22 has the caller ask for this, since agents may be at work in the worktrees.
-    let params = json!({"workspace_id": "w1", "close_group": crate::harness::either(false, true)});
+    let params = either(
+        json!({"workspace_id": "w1"}),
+        json!({"workspace_id": "w1", "close_group": true}),
+    );
     s.ok("workspace.close", params);
     s.check("workspace.list", json!({}), json!({"workspaces": []}));
     assert_eq!(s.file(&format!("{CHECKOUT}/file")), "one\n");
