@@ -18,7 +18,10 @@ pub(super) fn forward(bus: &Bus, session: &str, kind: &str, mut payload: Value) 
 /// Tells of a new seq. The status event is built here and not passed on, since Herdr's own comes
 /// late, twice or not at all, and the snapshot must already agree with it.
 pub(super) fn change(bus: &Bus, change: &AgentChange, pane_remains: impl Fn(&Agent) -> bool) {
-    match (&change.before, &change.after) {
+    // An agent that is still being launched has no kind yet, and an empty kind would say that it left.
+    let [before, after] = [&change.before, &change.after]
+        .map(|agent| agent.as_ref().filter(|agent| !agent.kind().is_empty()));
+    match (before, after) {
         _ if change.first_look => {}
         (Some(before), Some(after))
             if (before.status(), before.kind()) == (after.status(), after.kind()) =>

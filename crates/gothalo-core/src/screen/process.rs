@@ -5,7 +5,7 @@ const TAKES_VALUE: &[&str] = &["-r", "--require", "--import", "--loader", "-W", 
 /// Options after which an interpreter runs code from its arguments, and no script.
 const RUNS_CODE: &[&str] = &["-c", "-e", "--eval", "-p", "--print"];
 
-/// Whether `argv` runs one of `programs`, directly or as the script of Node, Bun or Python.
+/// Whether `argv` runs one of `programs`, directly or as the script of Node, Bun, Python or a shell.
 ///
 /// A script with a common name, such as `cli.js`, is known by one of `packages`: directories on
 /// its path (`@openai/codex`), or the module given to `python -m`. Later arguments are never
@@ -37,7 +37,10 @@ fn name(path: &str) -> &str {
 
 fn is_interpreter(name: &str) -> bool {
     let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-    ["node", "nodejs", "bun", "python", "Python"].contains(&name)
+    [
+        "node", "nodejs", "bun", "python", "Python", "sh", "bash", "dash", "zsh",
+    ]
+    .contains(&name)
 }
 
 fn script(arguments: &[String]) -> Option<&str> {
