@@ -6,11 +6,8 @@ use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use bytes::Bytes;
-use gothalo_core::outbound::{Limits, Outbound, OutboundError};
 use gothalo_core::transcript::{
     ClientFrame, Frame, Locator, StreamRequest, TranscriptStream, Transcripts,
 };
@@ -23,21 +20,6 @@ type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
 const MB: usize = 1_000_000;
 const CLAUDE: &str = include_str!("../tests/transcripts/claude/tour.jsonl");
 const CODEX: &str = include_str!("../tests/transcripts/codex/direct.jsonl");
-
-struct Offline;
-
-#[async_trait::async_trait]
-impl Outbound for Offline {
-    async fn send(
-        &self,
-        _: http::Request<Bytes>,
-        _: Limits,
-    ) -> Result<http::Response<Bytes>, OutboundError> {
-        Err(OutboundError::Connect(
-            "the benchmark has no network".into(),
-        ))
-    }
-}
 
 struct Session {
     home: PathBuf,
@@ -67,10 +49,7 @@ impl Session {
     }
 
     fn transcripts(&self) -> Transcripts {
-        Transcripts::new(
-            [("HOME", &self.home)].into_iter().collect(),
-            Arc::new(Offline),
-        )
+        Transcripts::new([("HOME", &self.home)].into_iter().collect(), None)
     }
 
     /// Opens a stream and reads its backlog, as a phone does.

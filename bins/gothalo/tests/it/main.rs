@@ -3,6 +3,7 @@
 
 mod config;
 mod desk;
+mod inspect_transcript;
 mod real_agents;
 mod serve;
 

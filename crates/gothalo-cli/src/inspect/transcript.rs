@@ -1,13 +1,34 @@
 //! `gothalo inspect transcript`.
 
-use anyhow::{Result, bail};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
 use gothalo_core::Environment;
+use gothalo_core::transcript::read_store;
+
+use crate::output::print;
 
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+pub(crate) struct Args {
+    /// The kind of agent
+    #[arg(long, ignore_case = true, value_parser = ["claude", "codex", "hermes", "opencode", "pi"])]
+    kind: String,
+    /// A session's log or, for Hermes and OpenCode, the database
+    path: PathBuf,
+    /// The session to print, when the database holds several
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
+}
 
 impl Args {
     pub(super) async fn run(self, _env: Environment) -> Result<()> {
-        bail!("no transcript reader is built in")
+        let context = || format!("cannot read {}", self.path.display());
+        let session = self.session.as_deref().map(str::trim);
+        for entry in
+            read_store(&self.kind.to_lowercase(), &self.path, session).with_context(context)?
+        {
+            print(serde_json::to_string(&entry.with_context(context)?)?)?;
+        }
+        Ok(())
     }
 }

@@ -1,14 +1,45 @@
 //! Ties each pane to its agent's transcript.
 
-use crate::{Agent, Bridge, BridgeConfig};
+mod activity;
+mod panes;
+mod process;
+mod receipt;
 
-pub(crate) const FEATURES: &[&str] = &[];
+use std::sync::Arc;
+use std::time::Duration;
 
-pub(crate) struct Conversations;
+use tokio::sync::Semaphore;
+use tokio::time::timeout;
+
+use self::panes::Panes;
+use crate::live::no_such_agent;
+use crate::transcript::{StreamRequest, TranscriptError, TranscriptStream, Transcripts};
+use crate::{Agent, Bridge, BridgeConfig, Error, ErrorKind, PaneRef, Result};
+
+pub(crate) const FEATURES: &[&str] = &[
+    "codex_transcript",
+    "message_delivered",
+    "transcript_after_seq",
+];
+
+/// How long a card waits for the transcript before it makes do with the screen. The reading goes on,
+/// so the next card has it.
+const CARD_PATIENCE: Duration = Duration::from_secs(2);
+
+pub(crate) struct Conversations {
+    transcripts: Transcripts,
+    panes: parking_lot::Mutex<Panes>,
+    /// One permit for each message whose delivery is awaited.
+    awaited: Arc<Semaphore>,
+}
 
 impl Conversations {
-    pub(crate) fn new(_config: &BridgeConfig) -> Self {
-        Self
+    pub(crate) fn new(config: &BridgeConfig) -> Self {
+        Self {
+            transcripts: Transcripts::new(config.environment.clone(), config.outbound.clone()),
+            panes: parking_lot::Mutex::default(),
+            awaited: Arc::new(Semaphore::new(receipt::AWAITED)),
+        }
     }
 }
 
@@ -18,23 +49,51 @@ pub(crate) struct Told {
     pub(crate) transcript: Vec<String>,
 }
 
-/// A message that is about to be typed, and where the transcript stood before it.
-pub(crate) enum Expected {}
-
 impl Bridge {
-    pub(crate) fn start_conversations(&self) {}
-
-    pub(crate) async fn told_by_transcript(&self, _agent: &Agent) -> Option<Told> {
-        None
+    /// The conversation of the agent in the request's pane, followed into each new session.
+    pub async fn transcript(&self, request: StreamRequest) -> Result<TranscriptStream> {
+        let pane = PaneRef::from(request.pane.as_str());
+        // A chat is often opened the moment that its agent has started or reported a session.
+        self.refresh(pane.session()).await?;
+        let followed = self.followed(&pane).ok_or_else(no_such_agent)?;
+        let locators = followed.locators();
+        self.locate(&followed).await?;
+        Ok(self
+            .0
+            .conversations
+            .transcripts
+            .stream(request, locators)
+            .await?)
     }
 
-    /// Called before a message is pasted.
-    pub(crate) async fn expect_message(&self, _agent: &Agent, _text: &str) -> Option<Expected> {
-        None
+    pub(crate) async fn told_by_transcript(&self, agent: &Agent) -> Option<Told> {
+        let read = async {
+            let locator = self.locator(agent).await?;
+            self.0
+                .conversations
+                .transcripts
+                .open(&locator)
+                .await
+                .ok()?
+                .recent()
+                .await
+                .ok()
+        };
+        let recent = timeout(CARD_PATIENCE, read).await.ok()??;
+        let anything = !(recent.lines.is_empty() && recent.detail.is_empty());
+        anything.then_some(Told {
+            detail: recent.detail,
+            transcript: recent.lines,
+        })
     }
+}
 
-    /// Called once Enter is pressed. Gives the id that the `message_delivered` event will carry.
-    pub(crate) fn announce_delivery(&self, expected: Expected) -> String {
-        match expected {}
+impl From<TranscriptError> for Error {
+    fn from(error: TranscriptError) -> Self {
+        match std::error::Error::source(&error) {
+            _ if error.is_unavailable() => ErrorKind::NotFound.because(&error),
+            Some(cause) => ErrorKind::Internal.because(format_args!("{error}: {cause}")),
+            None => ErrorKind::Internal.because(&error),
+        }
     }
 }

@@ -42,7 +42,7 @@ impl Transcripts {
     /// space is not compared. One entry answers one wait, so a message sent twice has to show twice.
     ///
     /// The agent is followed into a new session, since some have none until their first message.
-    /// This ends without an entry only when `locators` is closed, so give it a time limit.
+    /// This ends without an entry only when the agent has gone, so give it a time limit.
     pub async fn delivered(
         &self,
         bookmark: Bookmark,
@@ -53,8 +53,8 @@ impl Transcripts {
         let mut current: Option<(Conversation, Option<(u64, u64)>)> = None;
         loop {
             let locator = locators.borrow_and_update().clone();
-            if let Some(locator) = locator
-                && let Ok(opened) = self.open(&locator).await
+            if let Some(locator) = &locator
+                && let Ok(opened) = self.open(locator).await
                 && current
                     .as_ref()
                     .is_none_or(|(conversation, _)| !conversation.is(&opened))
@@ -75,6 +75,8 @@ impl Transcripts {
             {
                 return Some(entry);
             }
+            // The next agent in the pane must not be taken for the one that was sent the message.
+            locator.as_ref()?;
             tokio::select! {
                 Some(()) = async { changes.as_mut()?.next().await; Some(()) } => {}
                 open = relocation(&mut locators) => if !open { return None },

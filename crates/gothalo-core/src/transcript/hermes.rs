@@ -1,7 +1,7 @@
 //! Hermes: the `messages` table of `<home>/state.db`, to which finished messages are appended.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rusqlite::{Connection, Row, params};
 
@@ -12,6 +12,7 @@ use super::entry::{EntryKind, Role, ToolCall, ToolResult};
 use super::json::{Json, Parser};
 use super::sink::{Origin, Record, Sink};
 use super::spool::Spool;
+use super::store::list;
 use super::tool::content_text;
 use super::twins::digest;
 
@@ -31,10 +32,23 @@ pub(super) fn sessions(path: &Path) -> Result<Vec<String>, TranscriptError> {
     )?)
 }
 
-pub(super) fn has_session(path: &Path, id: &str) -> Result<bool, TranscriptError> {
-    Ok(database::open(path)?
-        .prepare("SELECT 1 FROM sessions WHERE id = ?1")?
-        .exists([id])?)
+/// The database that has a session. Each profile has its own, and Hermes picks one after it starts,
+/// so its environment does not tell which.
+pub(super) fn find(home: &Path, id: &str) -> Result<Option<PathBuf>, TranscriptError> {
+    let homes = [vec![home.to_owned()], list(&home.join("profiles"))].concat();
+    for path in homes
+        .iter()
+        .map(|home| home.join("state.db"))
+        .filter(|path| path.exists())
+    {
+        if database::open(&path)?
+            .prepare("SELECT 1 FROM sessions WHERE id = ?1")?
+            .exists([id])?
+        {
+            return Ok(Some(path));
+        }
+    }
+    Ok(None)
 }
 
 #[derive(Default)]

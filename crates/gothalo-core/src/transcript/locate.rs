@@ -78,6 +78,14 @@ impl Locator {
         }
     }
 
+    /// Whether conversations of this kind of agent can be read.
+    pub fn has_reader(&self) -> bool {
+        matches!(
+            &*self.kind,
+            "claude" | "codex" | "hermes" | "opencode" | "pi"
+        )
+    }
+
     /// The session as it was reported, or nothing.
     pub(super) fn session_value(&self) -> &str {
         self.session.as_ref().map_or("", |session| &session.value)
@@ -152,7 +160,7 @@ impl Search {
         fallback: &Arc<Environment>,
     ) -> Result<Self, TranscriptError> {
         let kind = locator.kind.clone();
-        if !matches!(&*kind, "claude" | "codex" | "hermes" | "opencode" | "pi") {
+        if !locator.has_reader() {
             return Err(TranscriptError::UnsupportedKind(kind));
         }
         let session = locator
@@ -181,7 +189,10 @@ impl Search {
         })
     }
 
-    pub(super) async fn find(self, outbound: &Arc<dyn Outbound>) -> Result<Place, TranscriptError> {
+    pub(super) async fn find(
+        self,
+        outbound: Option<&Arc<dyn Outbound>>,
+    ) -> Result<Place, TranscriptError> {
         if self.kind == "opencode" {
             return opencode::find(self, outbound).await;
         }
@@ -224,11 +235,9 @@ impl Search {
                 file.map(Place::Pi)
             }
             _ => {
-                let path = self
-                    .directory(&["HERMES_DIR", "HERMES_HOME"], ".hermes")?
-                    .join("state.db");
+                let home = self.directory(&["HERMES_DIR", "HERMES_HOME"], ".hermes")?;
                 let id = id.ok_or(TranscriptError::NotFound)?;
-                hermes::has_session(&path, id)?.then(|| Place::Hermes(path, id.to_owned()))
+                hermes::find(&home, id)?.map(|path| Place::Hermes(path, id.to_owned()))
             }
         };
         place.ok_or(TranscriptError::NotFound)

@@ -1,8 +1,8 @@
 //! The end of a conversation, in the few lines that a card shows.
 
+use super::TranscriptError;
 use super::conversation::Conversation;
 use super::entry::{EntryKind, Role};
-use super::{TranscriptError, text};
 
 /// How far back to look. Anything older no longer says what the agent is doing.
 const ENTRIES: u64 = 40;
@@ -13,8 +13,6 @@ const LINES: usize = 12;
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Recent {
-    /// The first line of `detail`, cut to 120 characters.
-    pub headline: String,
     /// The model's last message. It is empty if there was none lately.
     pub detail: String,
     /// The last messages of any role, with `· <tool>` for each call, oldest first.
@@ -37,10 +35,6 @@ impl Conversation {
         });
         let mut lines: Vec<_> = lines.take(LINES).collect();
         lines.reverse();
-        Ok(Recent {
-            headline: text::one_line(detail.lines().next().unwrap_or_default(), text::HEADING),
-            detail,
-            lines,
-        })
+        Ok(Recent { detail, lines })
     }
 }

@@ -6,7 +6,7 @@ pub(super) const MESSAGE: usize = 20_000;
 pub(super) const OUTPUT: usize = 4_000;
 /// A one-line summary of a tool's input.
 pub(super) const SUMMARY: usize = 200;
-/// A headline or a subtitle.
+/// A subtitle.
 pub(super) const HEADING: usize = 120;
 
 /// The first `limit` characters.

@@ -24,7 +24,7 @@ pub struct Transcripts(pub(super) Arc<Shared>);
 
 pub(super) struct Shared {
     environment: Arc<Environment>,
-    outbound: Arc<dyn Outbound>,
+    outbound: Option<Arc<dyn Outbound>>,
     watches: Arc<Watches>,
     slots: Mutex<HashMap<Place, Slot>>,
     /// The newest entries that have been taken as proof that a message arrived.
@@ -39,8 +39,8 @@ struct Slot {
 
 impl Transcripts {
     /// `environment` stands in for that of an agent whose own is unknown. `outbound` reaches
-    /// OpenCode's service on this machine.
-    pub fn new(environment: Environment, outbound: Arc<dyn Outbound>) -> Self {
+    /// OpenCode's service on this machine; without it, OpenCode's database is read.
+    pub fn new(environment: Environment, outbound: Option<Arc<dyn Outbound>>) -> Self {
         Self(Arc::new(Shared {
             environment: Arc::new(environment),
             outbound,
@@ -53,7 +53,7 @@ impl Transcripts {
     /// An agent's conversation, as it stands now. A session whose file is yet to be written opens
     /// empty.
     pub async fn open(&self, locator: &Locator) -> Result<Conversation, TranscriptError> {
-        self.open_place(self.search(locator)?.find(&self.0.outbound).await?)
+        self.open_place(self.search(locator)?.find(self.outbound()).await?)
             .await
     }
 
@@ -74,8 +74,8 @@ impl Transcripts {
         Search::new(locator, &self.0.environment)
     }
 
-    pub(super) fn outbound(&self) -> &Arc<dyn Outbound> {
-        &self.0.outbound
+    pub(super) fn outbound(&self) -> Option<&Arc<dyn Outbound>> {
+        self.0.outbound.as_ref()
     }
 
     async fn open_place(&self, place: Place) -> Result<Conversation, TranscriptError> {
@@ -93,7 +93,7 @@ impl Transcripts {
             Some(slot) => slot.reader,
             None => Arc::new(Reader::new(
                 place.clone(),
-                place.store(LastLine::Waits, Some(&self.0.outbound))?,
+                place.store(LastLine::Waits, self.outbound())?,
             )),
         };
         let conversation = Conversation::follow(Arc::clone(&reader), Arc::clone(&self.0.watches));

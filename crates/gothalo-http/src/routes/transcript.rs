@@ -1,7 +1,67 @@
 //! The conversation stream.
 
-use super::Route;
+use std::convert::Infallible;
+
+use axum::extract::State;
+use axum::extract::ws::Message;
+use axum::routing::get;
+use futures_util::FutureExt;
+use gothalo_core::Bridge;
+use gothalo_core::transcript::{StreamRequest, TranscriptStream};
+use serde::Deserialize;
+
+use super::{Access, Route};
+use crate::extract::{Pane, Params, Shape};
+use crate::problem::Reply;
+use crate::socket::{Close, Socket, Upgrade};
 
 pub(super) fn routes() -> Vec<Route> {
-    Vec::new()
+    vec![("/agent-transcript", Access::Device, get(transcript))]
+}
+
+#[derive(Deserialize)]
+struct Wanted {
+    pane: Pane,
+    subagent: Option<String>,
+    #[serde(alias = "session")]
+    session_id: Option<String>,
+    after_seq: Option<u64>,
+}
+
+impl Shape for Wanted {
+    const WANT: &'static str =
+        "?pane=<pane_id>[&subagent=<agent_id>][&session_id=<id>&after_seq=<number>]";
+}
+
+async fn transcript(
+    State(bridge): State<Bridge>,
+    Params(wanted): Params<Wanted>,
+    upgrade: Upgrade,
+) -> Reply {
+    let mut request = StreamRequest::new(wanted.pane.0);
+    request.subagent = wanted.subagent.filter(|id| !id.is_empty());
+    request.resume = wanted.session_id.zip(wanted.after_seq);
+    let frames = bridge.transcript(request).await?;
+    upgrade.run(|socket| stream(frames, socket).map(|Err(close)| close).boxed())
+}
+
+async fn stream(mut frames: TranscriptStream, socket: &mut Socket) -> Result<Infallible, Close> {
+    loop {
+        tokio::select! {
+            frame = frames.next() => {
+                let frame = frame.ok_or_else(|| Close::normal("the agent has gone"))?;
+                socket.send(Message::text(serde_json::to_string(&frame).map_err(Close::failed)?)).await?;
+            }
+            inbound = socket.recv() => {
+                let request = match inbound? {
+                    Message::Pong(_) => continue,
+                    Message::Text(text) => serde_json::from_str(&text).ok(),
+                    _ => None,
+                };
+                if !frames.request(request.ok_or_else(|| Close::normal("want {type:\"load_older\",before_seq,limit}"))?) {
+                    return Err(Close::lagged());
+                }
+            }
+        }
+    }
 }

@@ -1,3 +1,4 @@
 //! The real agents, in the rig, driven through the program and its routes.
 
 mod main_job;
+mod transcript;

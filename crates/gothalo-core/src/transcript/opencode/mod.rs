@@ -28,7 +28,7 @@ impl Transcripts {
             .search(locator)
             .ok()
             .filter(|_| locator.kind == "opencode")?;
-        let service = Service::new(service_file(&search).ok()?, Arc::clone(self.outbound()));
+        let service = Service::new(service_file(&search).ok()?, Arc::clone(self.outbound()?));
         let id = service
             .session(&search.cwd, search.id.as_deref())
             .await
@@ -39,7 +39,7 @@ impl Transcripts {
 
 pub(super) async fn find(
     search: Search,
-    outbound: &Arc<dyn Outbound>,
+    outbound: Option<&Arc<dyn Outbound>>,
 ) -> Result<Place, TranscriptError> {
     let usual = search
         .directory(&["XDG_DATA_HOME"], ".local/share")?
@@ -49,10 +49,12 @@ pub(super) async fn find(
         .unwrap_or(usual)
         .join("opencode.db");
     let file = service_file(&search)?;
-    let service = Service::new(file.clone(), Arc::clone(outbound));
-    match service.session(&search.cwd, search.id.as_deref()).await {
-        Ok(id) => return Ok(Place::OpenCodeService(file, database, id)),
-        Err(error) => tracing::trace!(%error, "OpenCode's service does not have the session"),
+    if let Some(outbound) = outbound {
+        let service = Service::new(file.clone(), Arc::clone(outbound));
+        match service.session(&search.cwd, search.id.as_deref()).await {
+            Ok(id) => return Ok(Place::OpenCodeService(file, database, id)),
+            Err(error) => tracing::trace!(%error, "OpenCode's service does not have the session"),
+        }
     }
     let id = search.id.ok_or(TranscriptError::NotFound)?;
     blocking(move || in_database(database, id)).await

@@ -112,6 +112,22 @@ async fn a_message_that_was_undone_makes_room_for_the_next() {
 }
 
 #[tokio::test]
+async fn a_hermes_session_is_found_in_any_profile() {
+    let home = Home::new();
+    say(&hermes(&home), "user", "in the profile");
+    std::fs::rename(
+        home.path(HERMES),
+        home.path(".hermes/profiles/work/state.db"),
+    )
+    .unwrap();
+    home.database(HERMES, "hermes/tour.sql");
+    assert_eq!(
+        texts(&home.view(agent("hermes", "s")).await.backlog),
+        ["in the profile"]
+    );
+}
+
+#[tokio::test]
 async fn a_database_needs_an_id_that_it_knows() {
     let home = Home::new();
     let unknown = [

@@ -30,7 +30,7 @@ impl Home {
         let (directory, service) = (tempfile::tempdir().unwrap(), Arc::<MockService>::default());
         let transcripts = Transcripts::new(
             [("HOME", directory.path())].into_iter().collect(),
-            service.clone(),
+            Some(service.clone()),
         );
         Self {
             directory,

@@ -128,10 +128,7 @@ async fn the_card_has_the_last_message_and_the_time_of_the_last_record() {
     );
     let conversation = home.transcripts.open(&agent("claude", "s")).await.unwrap();
     let recent = conversation.recent().await.unwrap();
-    assert_eq!(
-        [&recent.headline, &recent.detail],
-        ["I listed the files."; 2]
-    );
+    assert_eq!(recent.detail, "I listed the files.");
     assert_eq!(recent.lines.len(), 12);
     assert_eq!(
         recent.lines[9..],

@@ -1,0 +1,207 @@
+//! Keeps, for each pane with an agent, the locator of that agent's conversation.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use herdr_proto::AgentStatus;
+use tokio::sync::{Mutex, watch};
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use crate::live::no_such_agent;
+use crate::transcript::{Locator, SessionRef};
+use crate::{Agent, Bridge, Environment, PaneRef, Result, StateSeq};
+
+/// The least time between two surveys that nobody is waiting for, each of which visits every agent.
+const SURVEY_GAP: Duration = Duration::from_millis(50);
+
+#[derive(Default)]
+pub(super) struct Panes {
+    /// Each with what ends its task.
+    followed: HashMap<PaneRef, (Arc<Followed>, DropGuard)>,
+    /// Says whether the model has changed since the last survey.
+    surveyed: Option<watch::Receiver<()>>,
+}
+
+/// A pane that has an agent, or had one whose conversation someone still watches.
+pub(super) struct Followed {
+    pub(super) pane: PaneRef,
+    pub(super) sighting: watch::Sender<Option<Sighting>>,
+    /// Shared by the panes of one session, so that their background reading takes turns.
+    pub(super) turn: Arc<Mutex<()>>,
+    /// The sighting's locator, once its environment has been added.
+    locator: watch::Sender<Option<Locator>>,
+    /// The agent's environment, and the sighting for which it was read.
+    environment: Mutex<Option<(Sighting, Option<Arc<Environment>>)>>,
+}
+
+/// What the live model says of an agent.
+#[derive(Clone, PartialEq)]
+pub(super) struct Sighting {
+    /// The agent's seq when it was first seen, which tells it from an earlier one in the pane.
+    arrival: StateSeq,
+    /// A change of status is a likely time for a conversation's file to appear.
+    status: AgentStatus,
+    locator: Locator,
+}
+
+impl Sighting {
+    fn is_same_run(&self, other: &Self) -> bool {
+        (self.arrival, &self.locator.kind, &self.locator.session)
+            == (other.arrival, &other.locator.kind, &other.locator.session)
+    }
+}
+
+impl Followed {
+    pub(super) fn locators(&self) -> watch::Receiver<Option<Locator>> {
+        self.locator.subscribe()
+    }
+
+    fn sight(&self, agent: &Agent, shares_directory: bool) {
+        let mut locator = Locator::new(agent.kind(), agent.directory().unwrap_or(Path::new("")));
+        let session = agent.info().agent_session.as_ref();
+        locator.session = session.map(|session| SessionRef {
+            agent: session.agent.clone(),
+            value: session.value.clone(),
+        });
+        self.sighting.send_if_modified(|sighting| {
+            let before = sighting
+                .as_ref()
+                .filter(|before| before.locator.kind == locator.kind);
+            // A neighbour that has left may still have the newest conversation in the directory.
+            let shared = before.is_some_and(|before| before.locator.shares_directory);
+            locator.shares_directory = shares_directory || shared;
+            let arrival = before.map_or(agent.seq(), |before| before.arrival);
+            let now = Some(Sighting {
+                arrival,
+                status: agent.status().clone(),
+                locator,
+            });
+            std::mem::replace(sighting, now) != *sighting
+        });
+    }
+}
+
+impl Bridge {
+    pub(crate) fn start_conversations(&self) {
+        let mut changed = self.0.model.watch();
+        self.background(|bridge| async move {
+            while changed.changed().await.is_ok() {
+                bridge.survey(&mut bridge.0.conversations.panes.lock());
+                tokio::time::sleep(SURVEY_GAP).await;
+            }
+        });
+    }
+
+    /// A pane that has an agent, as the model has it now.
+    pub(super) fn followed(&self, pane: &PaneRef) -> Option<Arc<Followed>> {
+        let mut panes = self.0.conversations.panes.lock();
+        self.survey(&mut panes);
+        let (followed, _) = panes.followed.get(pane)?;
+        followed
+            .sighting
+            .borrow()
+            .is_some()
+            .then(|| Arc::clone(followed))
+    }
+
+    /// What finds an agent's conversation.
+    pub(crate) async fn locator(&self, agent: &Agent) -> Option<Locator> {
+        self.locate(&*self.followed(agent.pane())?).await.ok()
+    }
+
+    /// Brings a pane's locator up to date, for its streams too. Herdr is asked once a session.
+    pub(super) async fn locate(&self, followed: &Followed) -> Result<Locator> {
+        let mut known = followed.environment.lock().await;
+        loop {
+            let sighting = followed.sighting.borrow().clone();
+            let environment = match (&sighting, &*known) {
+                (Some(now), Some((then, environment))) if now.is_same_run(then) => {
+                    environment.clone()
+                }
+                (Some(now), _) if now.locator.has_reader() => {
+                    *known = Some((
+                        now.clone(),
+                        self.agent_environment(&followed.pane, &now.locator.kind)
+                            .await?,
+                    ));
+                    // The agent may have changed meanwhile.
+                    continue;
+                }
+                _ => None,
+            };
+            let mut locator = sighting.map(|sighting| sighting.locator);
+            if let Some(locator) = &mut locator {
+                locator.environment = environment;
+            }
+            followed
+                .locator
+                .send_if_modified(|sent| std::mem::replace(sent, locator.clone()) != locator);
+            return locator.ok_or_else(no_such_agent);
+        }
+    }
+
+    fn survey(&self, panes: &mut Panes) {
+        if panes
+            .surveyed
+            .as_ref()
+            .is_some_and(|model| model.has_changed().is_ok_and(|changed| !changed))
+        {
+            return;
+        }
+        panes.surveyed = Some(self.0.model.watch());
+        let agents = self.agents();
+        let mut crowds = HashMap::<_, usize>::new();
+        for agent in &agents {
+            *crowds.entry((agent.kind(), agent.directory())).or_default() += 1;
+        }
+        let mut before = std::mem::take(&mut panes.followed);
+        for agent in &agents {
+            let (followed, task) = before.remove(agent.pane()).unwrap_or_else(|| {
+                let mut others = panes
+                    .followed
+                    .values()
+                    .chain(before.values())
+                    .map(|(other, _)| other);
+                let turn = others.find(|other| other.pane.session() == agent.pane().session());
+                self.follow_pane(
+                    agent.pane(),
+                    turn.map(|other| Arc::clone(&other.turn))
+                        .unwrap_or_default(),
+                )
+            });
+            followed.sight(agent, crowds[&(agent.kind(), agent.directory())] > 1);
+            panes
+                .followed
+                .insert(agent.pane().clone(), (followed, task));
+        }
+        for (pane, (followed, task)) in before {
+            followed
+                .sighting
+                .send_if_modified(|sighting| sighting.take().is_some());
+            // An open chat waits for the agent to be restarted.
+            if followed.locator.receiver_count() > 0 {
+                panes.followed.insert(pane, (followed, task));
+            }
+        }
+    }
+
+    fn follow_pane(&self, pane: &PaneRef, turn: Arc<Mutex<()>>) -> (Arc<Followed>, DropGuard) {
+        let followed = Arc::new(Followed {
+            pane: pane.clone(),
+            sighting: watch::Sender::default(),
+            turn,
+            locator: watch::Sender::default(),
+            environment: Mutex::default(),
+        });
+        let (ended, own) = (CancellationToken::new(), Arc::clone(&followed));
+        let guard = ended.clone().drop_guard();
+        self.background(|bridge| async move {
+            ended
+                .run_until_cancelled(bridge.follow_activity(&own))
+                .await;
+        });
+        (followed, guard)
+    }
+}
