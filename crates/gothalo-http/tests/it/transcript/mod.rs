@@ -6,17 +6,29 @@ mod stream;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use gothalo_testkit::{PhoneSocket, ReplayAgent, TestBridge};
+use gothalo_core::PaneRef;
+use gothalo_testkit::{PhoneSocket, ReplayAgent, TestBackend, TestBridge};
 use serde_json::{Value, json};
 
 /// Reports a session as the agent's own hook would, and waits until the bridge has it.
-async fn start_session(bridge: &TestBridge, agent: &ReplayAgent, id: &str, cause: &str) {
-    let report = json!({"source": "herdr:claude", "agent": "claude", "agent_session_id": id, "session_start_source": cause});
-    agent.call("pane.report_agent_session", report).await;
+async fn report_session(
+    bridge: &TestBridge,
+    backend: &TestBackend,
+    pane: &PaneRef,
+    id: &str,
+    cause: &str,
+) {
+    let report = json!({"pane_id": pane.pane_id(), "source": "herdr:claude", "agent": "claude",
+        "agent_session_id": id, "session_start_source": cause});
+    backend.call("pane.report_agent_session", report).await;
     bridge
         .phone
-        .agent_when(&agent.pane, |row| row["agent_session"]["value"] == id)
+        .agent_when(pane, |row| row["agent_session"]["value"] == id)
         .await;
+}
+
+async fn start_session(bridge: &TestBridge, agent: &ReplayAgent, id: &str, cause: &str) {
+    report_session(bridge, &bridge.backend, &agent.pane, id, cause).await;
 }
 
 /// Claude Code in the home directory, and the file of its session.

@@ -1,9 +1,13 @@
 //! `WS /agent-transcript`.
 
-use gothalo_testkit::{Message, Phone, ReplayAgent, TestBridge};
+use std::os::unix::fs::PermissionsExt;
+
+use gothalo_testkit::{Message, Phone, ReplayAgent, TestBridge, eventually};
 use serde_json::json;
 
-use super::{address, append, claude, home, open, opening, said, session_file, start_session};
+use super::{
+    address, append, claude, home, open, opening, report_session, said, session_file, start_session,
+};
 
 #[tokio::test]
 async fn a_chat_gets_its_backlog_then_live_entries_and_pages() {
@@ -121,18 +125,30 @@ async fn a_plain_get_learns_why_the_handshake_failed() {
 #[tokio::test]
 async fn the_socket_follows_its_pane_across_clear_resume_and_a_restart() {
     let bridge = TestBridge::start().await;
-    let (agent, _) = claude(&bridge, "first", &said("user", "old", 0)).await;
+    session_file(&bridge, "first", &said("user", "old", 0));
     session_file(&bridge, "cleared", &said("user", "new", 0));
-    let (mut socket, ..) = open(&bridge, &agent, "").await;
+    // Only a process that really ends makes the backend forget its session.
+    let script = bridge.home.write("bin/claude", "#!/bin/sh\nread line\n");
+    std::fs::set_permissions(script, PermissionsExt::from_mode(0o755)).unwrap();
+    let pane = bridge.backend.shell(None).await;
+    let start = async |command: &str, id: &str| {
+        bridge.backend.run(&pane, command).await;
+        bridge.phone.agent_when(&pane, |_| true).await;
+        report_session(&bridge, &bridge.backend, &pane, id, "startup").await;
+    };
+    start("claude", "first").await;
+    let path = format!("/agent-transcript?pane={pane}");
+    let mut socket = bridge.phone.socket(&path).await.unwrap();
+    assert_eq!(opening(&mut socket).await.1, ["old"]);
 
     for (from, to, cause, backlog) in [
         ("first", "cleared", "clear", "new"),
         ("cleared", "first", "resume", "old"),
     ] {
-        start_session(&bridge, &agent, to, cause).await;
+        report_session(&bridge, &bridge.backend, &pane, to, cause).await;
         assert_eq!(
             socket.json().await,
-            json!({"type": "session_changed", "pane": agent.pane, "from": from, "to": to})
+            json!({"type": "session_changed", "pane": pane, "from": from, "to": to})
         );
         let (hello, texts) = opening(&mut socket).await;
         assert_eq!(
@@ -141,26 +157,18 @@ async fn the_socket_follows_its_pane_across_clear_resume_and_a_restart() {
         );
     }
 
-    agent
-        .call(
-            "pane.release_agent",
-            json!({"source": "replay", "agent": "claude"}),
-        )
-        .await;
-    let path = address(&agent, "");
-    gothalo_testkit::eventually("the agent to go", async || {
-        (bridge.phone.get(&path).await.status == 404).then_some(())
+    bridge.backend.run(&pane, "quit").await;
+    eventually("the agent to go", async || {
+        (bridge.phone.get(&path).await.text.trim() == "no such agent").then_some(())
     })
     .await;
-    gothalo_testkit::eventually("the agent to return", async || {
-        agent.report("idle").await;
-        (bridge.phone.get(&path).await.text.trim() != "no such agent").then_some(())
-    })
-    .await;
-    start_session(&bridge, &agent, "restarted", "startup").await;
+    start(r#"CLAUDE_CONFIG_DIR="$HOME/other" claude"#, "restarted").await;
     assert_eq!(socket.json().await["to"], "restarted");
     assert_eq!(opening(&mut socket).await.0["total"], 0);
-    session_file(&bridge, "restarted", &said("user", "again", 0));
+    bridge.home.write(
+        "other/projects/any/restarted.jsonl",
+        said("user", "again", 0),
+    );
     assert_eq!(socket.json().await["entry"]["text"], "again");
 }
 
@@ -236,7 +244,7 @@ async fn a_pane_of_a_named_session_has_its_chat() {
     let lab = bridge.add_session("lab").await;
     session_file(&bridge, "s", &said("user", "in the lab", 0));
     let agent = ReplayAgent::start(&lab, "claude", None).await;
-    start_session(&bridge, &agent, "s", "startup").await;
+    report_session(&bridge, &lab, &agent.pane, "s", "startup").await;
     let (_, hello, texts) = open(&bridge, &agent, "").await;
     assert_eq!(
         (&hello["pane"], json!(texts)),
