@@ -3,9 +3,9 @@
 
 mod config;
 mod desk;
-mod inspect_transcript;
 mod real_agents;
 mod serve;
+mod transcript;
 
 use gothalo_testkit::{Home, Program};
 

@@ -1,6 +1,6 @@
 //! Keeps, for each pane with an agent, the locator of that agent's conversation.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -15,6 +15,10 @@ use crate::{Agent, Bridge, Environment, PaneRef, Result, StateSeq};
 
 /// The least time between two surveys that nobody is waiting for, each of which visits every agent.
 const SURVEY_GAP: Duration = Duration::from_millis(50);
+
+/// Herdr raises no event when an agent reports a new session, so it is asked this often while a chat
+/// is open or a message is awaited: once for each of its sessions, however many phones there are.
+const ASK_EVERY: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 pub(super) struct Panes {
@@ -92,6 +96,25 @@ impl Bridge {
                 tokio::time::sleep(SURVEY_GAP).await;
             }
         });
+        self.background(Self::ask_for_sessions);
+    }
+
+    async fn ask_for_sessions(self) {
+        loop {
+            tokio::time::sleep(ASK_EVERY).await;
+            let sessions: HashSet<_> = {
+                let panes = self.0.conversations.panes.lock();
+                let watched = panes
+                    .followed
+                    .iter()
+                    .filter(|(_, (followed, _))| followed.locator.receiver_count() > 0);
+                watched.map(|(pane, _)| pane.session().to_owned()).collect()
+            };
+            for session in sessions {
+                // A session that is down is reported by the live model.
+                self.background(|bridge| async move { drop(bridge.refresh(&session).await) });
+            }
+        }
     }
 
     /// A pane that has an agent, as the model has it now.

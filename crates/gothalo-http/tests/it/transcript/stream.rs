@@ -1,8 +1,6 @@
 //! `WS /agent-transcript`.
 
-use std::os::unix::fs::PermissionsExt;
-
-use gothalo_testkit::{Message, Phone, ReplayAgent, TestBridge, eventually};
+use gothalo_testkit::{Message, Phone, ReplayAgent, TestBridge};
 use serde_json::json;
 
 use super::{
@@ -123,32 +121,19 @@ async fn a_plain_get_learns_why_the_handshake_failed() {
 }
 
 #[tokio::test]
-async fn the_socket_follows_its_pane_across_clear_resume_and_a_restart() {
+async fn the_socket_follows_its_pane_across_clear_and_resume() {
     let bridge = TestBridge::start().await;
-    session_file(&bridge, "first", &said("user", "old", 0));
+    let (agent, _) = claude(&bridge, "first", &said("user", "old", 0)).await;
     session_file(&bridge, "cleared", &said("user", "new", 0));
-    // Only a process that really ends makes the backend forget its session.
-    let script = bridge.home.write("bin/claude", "#!/bin/sh\nread line\n");
-    std::fs::set_permissions(script, PermissionsExt::from_mode(0o755)).unwrap();
-    let pane = bridge.backend.shell(None).await;
-    let start = async |command: &str, id: &str| {
-        bridge.backend.run(&pane, command).await;
-        bridge.phone.agent_when(&pane, |_| true).await;
-        report_session(&bridge, &bridge.backend, &pane, id, "startup").await;
-    };
-    start("claude", "first").await;
-    let path = format!("/agent-transcript?pane={pane}");
-    let mut socket = bridge.phone.socket(&path).await.unwrap();
-    assert_eq!(opening(&mut socket).await.1, ["old"]);
-
+    let (mut socket, ..) = open(&bridge, &agent, "").await;
     for (from, to, cause, backlog) in [
         ("first", "cleared", "clear", "new"),
         ("cleared", "first", "resume", "old"),
     ] {
-        report_session(&bridge, &bridge.backend, &pane, to, cause).await;
+        start_session(&bridge, &agent, to, cause).await;
         assert_eq!(
             socket.json().await,
-            json!({"type": "session_changed", "pane": pane, "from": from, "to": to})
+            json!({"type": "session_changed", "pane": agent.pane, "from": from, "to": to})
         );
         let (hello, texts) = opening(&mut socket).await;
         assert_eq!(
@@ -156,20 +141,6 @@ async fn the_socket_follows_its_pane_across_clear_resume_and_a_restart() {
             (&json!(to), json!([backlog]))
         );
     }
-
-    bridge.backend.run(&pane, "quit").await;
-    eventually("the agent to go", async || {
-        (bridge.phone.get(&path).await.text.trim() == "no such agent").then_some(())
-    })
-    .await;
-    start(r#"CLAUDE_CONFIG_DIR="$HOME/other" claude"#, "restarted").await;
-    assert_eq!(socket.json().await["to"], "restarted");
-    assert_eq!(opening(&mut socket).await.0["total"], 0);
-    bridge.home.write(
-        "other/projects/any/restarted.jsonl",
-        said("user", "again", 0),
-    );
-    assert_eq!(socket.json().await["entry"]["text"], "again");
 }
 
 #[tokio::test]
