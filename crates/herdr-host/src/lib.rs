@@ -50,3 +50,4 @@ pub use config::{HostConfig, session_socket_path};
 pub use detector::{Detection, Detector};
 pub use error::Error;
 pub use host::Host;
+pub use integrations::report;

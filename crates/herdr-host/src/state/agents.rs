@@ -26,7 +26,7 @@ const LONGEST_START_TIME: Duration = Duration::from_secs(300);
 /// Bytes of an agent's name, as in Herdr.
 const NAME_BYTES: usize = 32;
 /// The shells that read a command line as [`quote`] writes it.
-const SHELLS: [&str; 8] = ["ash", "bash", "dash", "fish", "ksh", "mksh", "sh", "zsh"];
+pub(crate) const SHELLS: [&str; 8] = ["ash", "bash", "dash", "fish", "ksh", "mksh", "sh", "zsh"];
 
 /// An agent at one moment, with what tells it from a later agent in the same pane.
 #[derive(Clone)]
@@ -247,7 +247,7 @@ fn check_name(name: &str) -> Outcome<()> {
 }
 
 /// One word for a shell. Backslashes go outside the quotes, where fish and sh agree about them.
-fn quote(word: &str) -> String {
+pub(crate) fn quote(word: &str) -> String {
     if is_name(word, usize::MAX, "_-./:,") {
         return word.to_owned();
     }

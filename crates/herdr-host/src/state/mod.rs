@@ -28,7 +28,7 @@ use herdr_proto::{EventData, PaneId, TabId, TerminalId, WorkspaceId, WorkspaceWo
 
 use self::{agent::Agent, agent_view::AgentView, layout::Layout, metadata::Tokens};
 pub(crate) use self::{
-    agents::Sighting,
+    agents::{SHELLS, Sighting, quote},
     info::{PROTOCOL, VERSION},
     launch::Launch,
     layout::Axis,
