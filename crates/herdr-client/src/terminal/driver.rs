@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use herdr_proto::terminal::ClientMessage;
 use herdr_proto::{PaneId, call};
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::MissedTickBehavior;
