@@ -36,7 +36,7 @@ async fn vim_draws_and_takes_cursor_keys_and_pastes() {
     terminal.mirrors(&bridge, &pane, "3   b").await;
     terminal.send("\x1b[6~\x1b[6~").await;
     terminal.mirrors(&bridge, &pane, "row 90 of").await;
-    terminal.send("\x03:wq\r").await;
+    terminal.send("\x1b:wq\r").await;
     terminal.mirrors(&bridge, &pane, "left0").await;
     let saved = std::fs::read_to_string(bridge.home.path().join("text")).unwrap();
     assert!(
