@@ -392,7 +392,7 @@ fn spell(mut number: usize) -> String {
     text
 }
 
-fn check_label<'a>(labels: impl IntoIterator<Item = &'a String>) -> Outcome<()> {
+pub(crate) fn check_label<'a>(labels: impl IntoIterator<Item = &'a String>) -> Outcome<()> {
     let short = labels.into_iter().all(|label| label.len() <= LABEL_BYTES);
     ensure!(
         short,

@@ -78,7 +78,6 @@ impl State {
     }
 
     /// Sets the checkout that a workspace stands for, and emits `workspace_updated` on a change.
-    #[expect(dead_code, reason = "for the worktree methods")]
     pub(crate) fn set_worktree(&mut self, index: usize, worktree: Option<WorkspaceWorktreeInfo>) {
         if self.workspaces[index].worktree != worktree {
             self.workspaces[index].worktree = worktree;
