@@ -1,4 +1,5 @@
 //! The real agents, in the rig, driven through the program and its routes.
 
+mod lifecycle;
 mod main_job;
 mod transcript;

@@ -1,0 +1,133 @@
+//! Each real agent is started, prompted, restarted and stopped from the phone.
+
+use gothalo_core::PaneRef;
+use gothalo_testkit::{Daemon, Home, eventually, herdr_bin, in_rig};
+use serde_json::{Value, json};
+
+use crate::program_in;
+
+/// Whether one request to the model has held all of these texts.
+fn model_saw(home: &Home, texts: &[&str]) -> bool {
+    let log = std::fs::read_to_string(home.path().join("../../requests.jsonl")).unwrap_or_default();
+    log.lines()
+        .any(|request| texts.iter().all(|text| request.contains(text)))
+}
+
+async fn live_and_die(home: Home, kind: &str) {
+    let demo = home.path().join("demo");
+    let daemon = Daemon::start(program_in(home)).await;
+    let (phone, home) = (&daemon.phone, &daemon.program.home);
+    let answered = async |pane: &PaneRef, text: &str| {
+        eventually(text, async || model_saw(home, &[text]).then_some(())).await;
+        daemon.backend.wait_for(pane, "Understood.").await;
+        phone
+            .agent_when(pane, |row| {
+                row["agent_status"] == "idle" || row["agent_status"] == "done"
+            })
+            .await
+    };
+    daemon.backend.shell(Some(&demo)).await;
+    if herdr_bin().is_some() {
+        // Herdr learns of sessions only through its integrations.
+        daemon
+            .backend
+            .call("integration.install", json!({ "target": kind }))
+            .await;
+    }
+
+    let start =
+        json!({ "kind": kind, "workspace_id": "w1", "cwd": demo, "prompt": "the first words" });
+    let started = phone.post("/agent/start", start).await.json();
+    let pane = PaneRef::from(started["pane_id"].as_str().unwrap());
+    if started["prompt_sent"] == false {
+        // A new home has not trusted the folder, and the prompt must not have done so.
+        let trust = phone
+            .card_when(&pane, |card| card["blocked"]["kind"] == "trust")
+            .await["blocked"]
+            .take();
+        assert!(
+            started["prompt_error"]
+                .as_str()
+                .unwrap()
+                .contains("needs an answer first"),
+            "{started}"
+        );
+        let yes = trust["options"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|option| option["meaning"] == "allow_always")
+            .unwrap();
+        phone
+            .post(
+                "/answer",
+                json!({ "pane": pane, "prompt_id": trust["prompt_id"], "option": yes["index"] }),
+            )
+            .await
+            .json();
+        phone
+            .card_when(&pane, |card| {
+                card["parsed"] == true && card["blocked"].is_null()
+            })
+            .await;
+        phone
+            .post(
+                "/send",
+                json!({ "pane": pane, "text": "the first words\n" }),
+            )
+            .await
+            .json();
+    }
+    answered(&pane, "the first words").await;
+    phone
+        .agent_when(&pane, |row| row["agent_session"].is_object())
+        .await;
+
+    let restart = async |more: Value| {
+        let body = json!({ "pane_id": pane, "prompt": more["prompt"], "resume": more["resume"] });
+        let restarted = phone.post("/agent/restart", body).await.json();
+        assert_eq!(
+            (&restarted["pane_id"], &restarted["name"]),
+            (&started["pane_id"], &started["name"])
+        );
+        assert_eq!(
+            (&restarted["prompt_sent"], &restarted["history_kept"]),
+            (&json!(true), &more["resume"]),
+            "{restarted}"
+        );
+    };
+    restart(json!({ "prompt": "the second words", "resume": true })).await;
+    answered(&pane, "the second words").await;
+    assert!(model_saw(home, &["the first words", "the second words"]));
+
+    // This turn takes 20 s, so the agent is stopped while it works.
+    restart(json!({ "prompt": "the third words [slow]", "resume": false })).await;
+    eventually("the last prompt", async || {
+        model_saw(home, &["the third words"]).then_some(())
+    })
+    .await;
+    assert!(!model_saw(home, &["the second words", "the third words"]));
+    let stopped = phone
+        .post("/agent/stop", json!({ "pane_id": pane }))
+        .await
+        .json();
+    assert_eq!(
+        stopped,
+        json!({ "stopped": true, "pane_id": pane, "kind": kind })
+    );
+    assert_eq!(phone.snapshot().await["agents"], json!([]));
+    daemon.backend.run(&pane, "echo $((6 * 7))nd shell").await;
+    daemon.backend.wait_for(&pane, "42nd shell").await;
+}
+
+macro_rules! for_each_agent {
+    ($($kind:ident),*) => {$(
+        #[test]
+        #[ignore = "needs the rig and the real agents"]
+        fn $kind() {
+            in_rig(async |home| live_and_die(home, stringify!($kind)).await);
+        }
+    )*};
+}
+
+for_each_agent!(claude, codex, opencode, hermes, pi);
