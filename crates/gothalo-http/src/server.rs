@@ -12,6 +12,7 @@ use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
+use tokio_util::task::TaskTracker;
 
 use crate::routes;
 
@@ -40,7 +41,9 @@ pub(crate) struct LocalAddr(pub(crate) std::net::SocketAddr);
 
 /// Serves the bridge until it stops, and then finishes the replies in progress.
 pub async fn serve(listener: TcpListener, bridge: Bridge, config: HttpConfig) {
-    let mut router = routes::all(&bridge, Arc::new(config));
+    // A WebSocket leaves its connection's task, and is counted here instead.
+    let sockets = TaskTracker::new();
+    let mut router = routes::all(&bridge, Arc::new(config)).layer(Extension(sockets.clone()));
     if let Ok(addr) = listener.local_addr() {
         router = router.layer(Extension(LocalAddr(addr)));
     }
@@ -62,6 +65,8 @@ pub async fn serve(listener: TcpListener, bridge: Bridge, config: HttpConfig) {
     drop(listener);
     let _ = timeout(DRAIN_TIME, async {
         while connections.join_next().await.is_some() {}
+        sockets.close();
+        sockets.wait().await;
     })
     .await;
 }

@@ -9,6 +9,7 @@ use gothalo_core::{Bridge, Caller};
 use http::StatusCode;
 use http::request::Parts;
 use tokio::time::timeout;
+use tokio_util::task::TaskTracker;
 
 use crate::problem::{Problem, Reply};
 
@@ -18,6 +19,10 @@ const MAX_MESSAGE: usize = 1024 * 1024;
 const READ_BUFFER: usize = 4096;
 /// For a client to take one frame.
 const WRITE_TIME: Duration = Duration::from_secs(10);
+/// For a client to take the close. One that has stalled learns why when it wakes.
+const CLOSE_TIME: Duration = Duration::from_secs(60);
+/// WebSockets at once: a hundred phones with ten each.
+const MAX_SOCKETS: usize = 1024;
 /// Bytes in a close reason, by the protocol.
 const MAX_REASON: usize = 123;
 
@@ -44,6 +49,7 @@ pub(crate) struct Upgrade {
     upgrade: Reply<WebSocketUpgrade>,
     caller: Caller,
     bridge: Bridge,
+    open: TaskTracker,
 }
 
 impl FromRequestParts<Bridge> for Upgrade {
@@ -63,6 +69,7 @@ impl FromRequestParts<Bridge> for Upgrade {
             upgrade,
             caller,
             bridge: bridge.clone(),
+            open: parts.extensions.get().cloned().unwrap_or_default(),
         })
     }
 }
@@ -79,13 +86,21 @@ impl Upgrade {
             upgrade,
             caller,
             bridge,
+            open,
         } = self;
+        if open.len() >= MAX_SOCKETS {
+            return Err(Problem::new(
+                StatusCode::TOO_MANY_REQUESTS,
+                format_args!("{MAX_SOCKETS} WebSockets are open already"),
+            ));
+        }
+        let counted = open.token();
         let upgrade = upgrade?
             .max_message_size(MAX_MESSAGE)
             .max_frame_size(MAX_MESSAGE)
             .read_buffer_size(READ_BUFFER);
         let response: Response = upgrade.on_upgrade(|socket| async move {
-            let mut socket = Socket(socket);
+            let (mut socket, _counted) = (Socket(socket), counted);
             let Close(code, reason) = tokio::select! {
                 biased;
                 () = caller.revoked() => Close(1008, "this device was revoked".to_owned()),
@@ -94,9 +109,13 @@ impl Upgrade {
             };
             let reason = reason[..reason.floor_char_boundary(MAX_REASON)].into();
             // The client may be gone already.
-            let _ = socket
-                .send(Message::Close(Some(CloseFrame { code, reason })))
-                .await;
+            let _ = timeout(
+                CLOSE_TIME,
+                socket
+                    .0
+                    .send(Message::Close(Some(CloseFrame { code, reason }))),
+            )
+            .await;
             // Unread input would turn the close into a reset, which can lose the reason on the way.
             let _ = timeout(Duration::from_secs(1), async {
                 while socket.recv().await.is_ok() {}

@@ -1,5 +1,6 @@
 //! Tests of the bridge through its public API.
 #![allow(clippy::unwrap_used)]
 
+mod bridge;
 mod screens;
 mod transcripts;
