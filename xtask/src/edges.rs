@@ -92,6 +92,7 @@ const RULES: &[Rule] = &[
         may_use: &[
             "gothalo-core",
             "gothalo-http",
+            "gothalo-push",
             "herdr-proto",
             "herdr-client",
         ],

@@ -1,6 +1,7 @@
 //! The `gothalo` program, run as a person would run it. `GOTHALO_BIN` names another build of it.
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
+mod alerts;
 mod config;
 mod desk;
 mod real_agents;
