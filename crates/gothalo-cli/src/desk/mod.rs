@@ -26,6 +26,12 @@ pub(crate) enum Command {
     Ls(list::Args),
     /// Make one call to Herdr's API, and print the reply
     Api(api::Args),
+    /// Pass on to the host what an agent's hook says
+    #[command(hide = true, disable_help_flag = true)]
+    Report {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        args: Vec<String>,
+    },
 }
 
 impl Command {
@@ -35,6 +41,14 @@ impl Command {
             Self::Attach(args) => args.run(env).await,
             Self::Ls(args) => args.run(env).await,
             Self::Api(args) => args.run(env).await,
+            // An agent takes a hook's output and exit code as orders, so this has neither.
+            Self::Report { args } => {
+                let env = env
+                    .iter()
+                    .map(|(name, value)| (name.clone(), value.clone()));
+                herdr_host::report(&args, &env.collect(), std::io::stdin());
+                Ok(ExitCode::SUCCESS)
+            }
         }
     }
 }
