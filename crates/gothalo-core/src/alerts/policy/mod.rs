@@ -281,7 +281,7 @@ impl Watch {
         }
         let reason = match (old.status.as_str(), self.memory.state.status.as_str()) {
             (_, "gone") => "the agent has quit, or its pane has closed".into(),
-            ("working", "idle") => "it finished in the tab that has the focus at the desk".into(),
+            ("working", "idle") => "it finished in the focused tab, which is never `done`".into(),
             ("done", "idle") => "someone has looked at it".into(),
             (_, status) => format!("it is {status}, and asks for nothing"),
         };

@@ -275,3 +275,52 @@ async fn with_push_off_the_events_still_come_and_the_log_says_so() {
     agent.call("pane.close", json!({})).await;
     events.frame("notification_cleared").await;
 }
+
+#[tokio::test]
+async fn done_is_held_until_the_transcript_says_that_the_subagent_has_ended() {
+    let (bridge, mock) = start().await;
+    let endpoint = subscribe(&bridge.phone, &mock).await;
+    let home = bridge.home.path().canonicalize().unwrap();
+    let project = home
+        .to_str()
+        .unwrap()
+        .replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    let write = |name: &str, texts: &[&str]| {
+        let line = |text: &&str| {
+            format!(
+                "{}\n",
+                json!({ "type": "user", "message": { "content": text } })
+            )
+        };
+        bridge.home.write(
+            &format!(".claude/projects/{project}/{name}"),
+            String::from_iter(texts.iter().map(line)),
+        );
+    };
+    write("s.jsonl", &["Delegate it."]);
+    write("s/subagents/agent-a.meta.json", &["Do it."]);
+    write("s/subagents/agent-a.jsonl", &["Do it."]);
+    let agent = bridge.agent("claude").await;
+    let session = json!({ "source": "herdr:claude", "agent": "claude", "agent_session_id": "s" });
+    agent.call("pane.report_agent_session", session).await;
+    bridge
+        .backend
+        .call("workspace.create", json!({ "focus": true }))
+        .await;
+    bridge
+        .phone
+        .agent_when(&agent.pane, |row| row["subagents"]["running"] == 1)
+        .await;
+    agent.report("working").await;
+    agent.report("idle").await;
+
+    logged(&bridge.phone, &agent.pane, |entry| {
+        entry["decision"] == "held"
+    })
+    .await;
+    assert_eq!(mock.requests(&endpoint), []);
+    let ended =
+        "<task-notification><task-id>a</task-id><status>completed</status></task-notification>";
+    write("s.jsonl", &["Delegate it.", ended]);
+    assert_eq!(mock.nth(&endpoint, 0).await["kind"], "done");
+}
