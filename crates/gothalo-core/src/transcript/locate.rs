@@ -115,7 +115,7 @@ impl Place {
     ) -> Result<Box<dyn Store>, TranscriptError> {
         Ok(match self.clone() {
             Self::Claude(path) => Box::new(claude::Session::new(path, last_line)),
-            Self::Codex(path) => Box::new(Log::<codex::Codex>::new(path, last_line)),
+            Self::Codex(path) => Box::new(codex::Lineage::new(path, last_line)),
             Self::Pi(path) => Box::new(Log::<pi::Pi>::new(path, last_line)),
             Self::Hermes(path, id) => Box::new(Database::<hermes::Hermes>::new(path, id)),
             Self::OpenCodeParts(path, id) => Box::new(Database::<opencode::Parts>::new(path, id)),

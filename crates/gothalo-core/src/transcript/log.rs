@@ -39,6 +39,8 @@ pub(super) trait Format: Clone + Default + Send + 'static {
 pub(super) struct Log<F: Format> {
     path: PathBuf,
     last_line: LastLine,
+    /// How much of the file counts.
+    limit: u64,
     epoch: u64,
     index: Index<F>,
 }
@@ -73,9 +75,15 @@ impl<F: Format> Log<F> {
         Self {
             path,
             last_line,
+            limit: u64::MAX,
             epoch: 0,
             index: Index::default(),
         }
+    }
+
+    /// The same log, as if the file ended after `limit` bytes.
+    pub(super) fn up_to(self, limit: u64) -> Self {
+        Self { limit, ..self }
     }
 
     pub(super) fn notes(&self) -> &F::Notes {
@@ -109,7 +117,7 @@ impl<F: Format> Log<F> {
         } else if !self.index.describes(&file)? {
             self.restart();
         }
-        let extended = self.index.extend(&file, self.last_line);
+        let extended = self.index.extend(&file, self.limit, self.last_line);
         match extended {
             Ok(()) => self.index.stamp = Some(stamp),
             // The file shrank while it was read, so what was counted cannot be trusted.
@@ -128,8 +136,8 @@ impl<F: Format> Index<F> {
             && sample(file, self.searched)? == self.sample)
     }
 
-    fn extend(&mut self, file: &File, last_line: LastLine) -> io::Result<()> {
-        let len = file.metadata()?.len();
+    fn extend(&mut self, file: &File, limit: u64, last_line: LastLine) -> io::Result<()> {
+        let len = file.metadata()?.len().min(limit);
         // A long line that is written in many pieces is thus not read again for each.
         if last_line == LastLine::Counts || lines::any_end(file, self.searched..len)? {
             let mut parser = Parser::default();

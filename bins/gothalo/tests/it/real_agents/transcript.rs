@@ -124,6 +124,13 @@ fn claude_is_followed_across_clear() {
 #[ignore = "needs the rig and the real agents"]
 fn codex_converses() {
     in_rig(async |home| {
+        // Codex shows its composer for a moment before it asks about the folder.
+        let config = std::fs::read_to_string(home.path().join(".codex/config.toml")).unwrap();
+        let trust = format!(
+            "projects.{:?}.trust_level = \"trusted\"\n",
+            home.path().join("demo")
+        );
+        home.write(".codex/config.toml", trust + &config);
         let command = [
             "codex",
             "-m",

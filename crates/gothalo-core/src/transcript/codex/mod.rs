@@ -4,10 +4,13 @@
 //! display. Only the items are in every version, so entries come from them. Events add what the
 //! items lack.
 
+mod lineage;
 mod tools;
 
 use std::path::{Path, PathBuf};
 
+use self::lineage::Base;
+pub(super) use self::lineage::Lineage;
 use self::tools::Tools;
 use super::entry::Role;
 use super::json::Json;
@@ -58,21 +61,33 @@ const CANDIDATES: usize = 500;
 
 /// The file of a session. Until Codex has written one, this is a path where there is none.
 pub(super) fn find(home: &Path, id: &str) -> PathBuf {
-    let named = |file: &PathBuf| {
-        // After a session is taken back to an earlier turn, a second id follows the first.
-        let stem = file_name(file).split(['.', '_']).next().unwrap_or_default();
-        stem.strip_suffix(id)
-            .is_some_and(|start| start.ends_with('-'))
-    };
-    match rollouts(home).find(named) {
-        Some(file) if file.extension().is_some_and(|extension| extension == "zst") => {
-            // Both exist for a moment when a session is resumed, and the plain one is the live one.
-            Some(file.with_extension(""))
-                .filter(|plain| plain.exists())
-                .unwrap_or(file)
-        }
-        Some(file) => file,
-        None => home.join(format!("sessions/{id}.jsonl")),
+    let found =
+        rollouts(home).find(|file| id_parts(file).next().is_some_and(|part| ends_in(part, id)));
+    found.map_or_else(|| home.join(format!("sessions/{id}.jsonl")), live_form)
+}
+
+/// A file's name, in parts that each end in an id. The first is the session's and the last the
+/// file's own: they differ once the session has been taken back to an earlier turn.
+fn id_parts(file: &Path) -> impl Iterator<Item = &str> {
+    file_name(file)
+        .split('.')
+        .next()
+        .unwrap_or_default()
+        .split('_')
+}
+
+fn ends_in(part: &str, id: &str) -> bool {
+    part.strip_suffix(id)
+        .is_some_and(|start| start.is_empty() || start.ends_with('-'))
+}
+
+/// A compressed file and its plain twin both exist for a moment when a session is resumed.
+fn live_form(file: PathBuf) -> PathBuf {
+    let plain = file.with_extension("");
+    if file_name(&file).ends_with(".zst") && plain.exists() {
+        plain
+    } else {
+        file
     }
 }
 
@@ -103,17 +118,27 @@ fn rollouts(home: &Path) -> impl Iterator<Item = PathBuf> {
 
 #[derive(Clone, Default)]
 pub(super) struct Codex {
-    /// Codex gives records no id of their own, so they are numbered.
+    /// The number of the last record, which stands for its id. Older versions write none.
     records: u64,
     typed: Twins,
     tools: Tools,
 }
 
 impl Format for Codex {
-    type Notes = ();
+    type Notes = Option<Base>;
+
+    fn note(base: &mut Option<Base>, line: Json<'_>) {
+        if base.is_none() {
+            *base = Base::of(line);
+        }
+    }
 
     fn read(&mut self, line: Json<'_>, sink: &mut Sink) {
-        self.records += 1;
+        let ordinal = line
+            .get("ordinal")
+            .integer()
+            .and_then(|ordinal| ordinal.try_into().ok());
+        self.records = ordinal.unwrap_or(self.records + 1);
         let number = self.records;
         let origin = || Origin {
             id: number.to_string(),

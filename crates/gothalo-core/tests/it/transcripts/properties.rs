@@ -63,7 +63,7 @@ proptest! {
         let whole = read(kind, &log);
         let file = home.write(match kind {
             "claude" => ".claude/projects/any/s.jsonl",
-            "codex" => ".codex/archived_sessions/rollout-2026-s.jsonl",
+            "codex" => ".codex/archived_sessions/rollout-2026-01-01T00-00-00-s.jsonl",
             _ => ".pi/agent/sessions/any/2026_s.jsonl",
         }, "");
         let mut cuts: Vec<_> = cuts.iter().map(|cut| cut.index(log.len())).chain([0, log.len()]).collect();

@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use gothalo_core::transcript::{Entry, EntryKind, Role};
+use gothalo_core::transcript::{Entry, EntryKind, Role, StreamRequest};
 use serde_json::json;
 
-use super::home::{Home, agent, read_path, recorded, recording};
+use super::home::{Home, agent, read_path, recorded, recording, texts};
 
 /// Checks what holds for every recording, and compares its entries with the list beside it.
 fn check(name: &str, entries: &[Entry]) {
@@ -135,4 +135,48 @@ async fn the_card_has_the_last_message_and_the_time_of_the_last_record() {
         ["After compaction. [safe]", "· Bash", "I listed the files."]
     );
     assert_eq!(conversation.last_activity_ts(), Some(1_893_456_000_250));
+}
+
+#[tokio::test]
+async fn a_codex_session_keeps_its_start_when_it_is_taken_back_or_forked() {
+    const SESSION: &str = "01a2af2e-b2c3-73e3-af48-d9867097ae11";
+    let mut files: Vec<_> = std::fs::read_dir(recording("codex/sessions"))
+        .unwrap()
+        .map(|file| file.unwrap().path())
+        .collect();
+    files.sort();
+    check("codex/forked", &read_path("codex", &files[2], None));
+
+    let home = Home::new();
+    let install = |index: usize| {
+        let name = files[index].file_name().unwrap().display();
+        home.write(
+            &format!(".codex/sessions/2026/12/25/{name}"),
+            std::fs::read(&files[index]).unwrap(),
+        )
+    };
+    let first = install(0);
+    let mut open = home.view(agent("codex", SESSION)).await;
+    assert_eq!(
+        (open.hello.total, &*open.backlog[3].text),
+        (5, "Taken back. [text]")
+    );
+    install(1);
+    assert_eq!(open.said().await, (6, "Instead. [safe]".into()));
+
+    let packed = zstd::encode_all(&std::fs::read(&first).unwrap()[..], 0).unwrap();
+    std::fs::write(first.with_extension("jsonl.zst"), packed).unwrap();
+    std::fs::remove_file(first).unwrap();
+    let mut request = StreamRequest::new("w1:p1");
+    request.resume = Some((SESSION.into(), 5));
+    let mut again = home.view_with(agent("codex", SESSION), request).await;
+    assert_eq!((again.hello.after_seq, again.hello.total), (None, 7));
+    let page = again.page(5, Some(2)).await.0;
+    assert_eq!(
+        texts(&page),
+        [
+            "`greet` fails when `name` is not a string.",
+            "Instead. [safe]"
+        ]
+    );
 }
