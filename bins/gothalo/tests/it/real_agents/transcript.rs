@@ -153,3 +153,78 @@ fn pi_converses() {
         converse(&daemon, &pane).await;
     });
 }
+
+/// Converses with an agent whose store is a database, and which therefore needs a session id.
+async fn converse_with_id(home: Home, kind: &str, ready: &str, database: &str, table: &str) {
+    const FIRST_ID: &str = "import sqlite3, sys
+print(sqlite3.connect(f'file:{sys.argv[1]}?mode=ro', uri=True).execute(f'SELECT id FROM {sys.argv[2]}').fetchone()[0])";
+    let database = home.path().join(database);
+    let (daemon, pane) = start(home, &[kind], ready).await;
+    // This stands in for the agent's hook. The session exists only after the first message.
+    let report = async {
+        let id = eventually("a session", async || {
+            let mut python = tokio::process::Command::new("python3");
+            let found = python
+                .args(["-c", FIRST_ID])
+                .arg(&database)
+                .arg(table)
+                .output()
+                .await
+                .unwrap();
+            found
+                .status
+                .success()
+                .then(|| String::from_utf8(found.stdout).unwrap())
+        })
+        .await;
+        let report = json!({"pane_id": pane, "source": format!("herdr:{kind}"), "agent": kind,
+            "agent_session_id": id.trim(), "session_start_source": "startup"});
+        daemon
+            .backend
+            .call("pane.report_agent_session", report)
+            .await;
+    };
+    tokio::join!(converse(&daemon, &pane), report);
+}
+
+/// Lets OpenCode run commands without asking.
+fn permit_opencode(home: &Home) {
+    let name = ".config/opencode/opencode.json";
+    let config = std::fs::read_to_string(home.path().join(name)).unwrap();
+    home.write(name, config.replace("\"ask\"", "\"allow\""));
+}
+
+#[test]
+#[ignore = "needs the rig and the real agents"]
+fn hermes_converses() {
+    in_rig(async |home| {
+        converse_with_id(home, "hermes", "❯", ".hermes/state.db", "sessions").await
+    });
+}
+
+#[test]
+#[ignore = "needs the rig and the real agents"]
+fn opencode_converses_through_its_database() {
+    in_rig(async |home| {
+        permit_opencode(&home);
+        converse_with_id(
+            home,
+            "opencode",
+            "Ask anything",
+            ".local/share/opencode/opencode.db",
+            "session",
+        )
+        .await;
+    });
+}
+
+/// With no session id, only the service can say which conversation is meant.
+#[test]
+#[ignore = "needs the rig and the real agents"]
+fn opencode_2_converses_through_its_service() {
+    in_rig(async |home| {
+        permit_opencode(&home);
+        let (daemon, pane) = start(home, &["opencode2"], "Ask anything").await;
+        converse(&daemon, &pane).await;
+    });
+}
