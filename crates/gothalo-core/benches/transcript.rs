@@ -177,6 +177,25 @@ async fn measure(name: &str, kind: &str, unit: &str) -> Outcome<bool> {
     Ok(!met.contains(&false))
 }
 
+/// What the list of agents costs: every conversation is indexed and followed, and none is viewed.
+async fn herd() -> Outcome<()> {
+    let home = tempfile::tempdir()?;
+    let sessions =
+        (0..300).map(|number| Session::write(home.path(), "claude", CLAUDE, MB / 4 + number));
+    let sessions = sessions.collect::<Outcome<Vec<_>>>()?;
+    let transcripts = sessions[0].transcripts();
+    let memory = extra_memory(async {
+        let mut followed = Vec::new();
+        for session in &sessions {
+            let locator = session.locator.borrow().clone().ok_or("no locator")?;
+            followed.push(transcripts.open(&locator).await?);
+        }
+        Ok(followed)
+    });
+    println!("Following 300 sessions: {:.1} MiB", memory.await?);
+    Ok(())
+}
+
 fn report(what: &str, value: f64, target: f64, unit: &str) -> bool {
     let verdict = if value <= target { "met" } else { "MISSED" };
     println!("  {what}: {value:.1} {unit} (target {target}, {verdict})");
@@ -196,6 +215,7 @@ async fn main() -> Outcome<ExitCode> {
         measure("Claude Code, small records only", "claude", CLAUDE).await?,
         measure("Codex, small records only", "codex", CODEX).await?,
     ];
+    herd().await?;
     Ok(if met.contains(&false) {
         ExitCode::FAILURE
     } else {
