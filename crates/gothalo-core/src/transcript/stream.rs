@@ -189,21 +189,7 @@ impl Viewer {
         let skipped = after_seq.unwrap_or(unread);
         let (count, has_older) = (head.total - skipped, skipped > 0);
         self.roster = self.session.subagents();
-        self.send(Frame::Hello(Hello {
-            protocol: PROTOCOL,
-            pane: self.request.pane.clone(),
-            agent_kind: self.locator.kind.clone(),
-            session_id: self.session_id.clone(),
-            backlog_count: count,
-            total: head.total,
-            oldest_loaded_seq: if count > 0 { skipped + 1 } else { 0 },
-            has_older,
-            has_more: has_older,
-            after_seq,
-            subagent: self.request.subagent.clone(),
-            subagents: self.roster.to_vec(),
-        }))
-        .await;
+        self.hello(head.total, skipped, after_seq).await;
         (self.epoch, self.position) = (Some(head.epoch), skipped.min(unread));
         self.sent = Sent::after(self.position);
         // If what a client missed cannot be read now, it comes with the live entries.
@@ -230,6 +216,26 @@ impl Viewer {
             count,
             has_more: has_older,
         })
+        .await;
+    }
+
+    /// Announces a backlog of all entries but the first `skipped`.
+    async fn hello(&self, total: u64, skipped: u64, after_seq: Option<u64>) {
+        let (count, has_older) = (total - skipped, skipped > 0);
+        self.send(Frame::Hello(Hello {
+            protocol: PROTOCOL,
+            pane: self.request.pane.clone(),
+            agent_kind: self.locator.kind.clone(),
+            session_id: self.session_id.clone(),
+            backlog_count: count,
+            total: total,
+            oldest_loaded_seq: if count > 0 { skipped + 1 } else { 0 },
+            has_older,
+            has_more: has_older,
+            after_seq,
+            subagent: self.request.subagent.clone(),
+            subagents: self.roster.to_vec(),
+        }))
         .await;
     }
 
@@ -307,6 +313,17 @@ impl Viewer {
         .await;
     }
 
+    /// The Flutter app starts afresh only when one id that is not empty follows another, and otherwise
+    /// drops the new session's entries for the numbers that it holds. So a session that had no id is
+    /// given one before it is left, in an opening with no backlog.
+    async fn name_session(&mut self) {
+        self.session_id = self.session.0.reader.place.name().to_owned();
+        let (total, has_more) = (self.position, self.position > 0);
+        self.hello(total, total, Some(total)).await;
+        self.send(Frame::BacklogComplete { count: 0, has_more })
+            .await;
+    }
+
     async fn relocate(&mut self, locator: Locator) {
         let (before, now) = (self.locator.session_value(), locator.session_value());
         // An agent that has just started has no id for a moment, and the newest file is not yet its.
@@ -323,6 +340,9 @@ impl Viewer {
         } else {
             before == now
         };
+        if !same_session && self.session_id.is_empty() {
+            self.name_session().await;
+        }
         if !found.is(&self.session) {
             self.changes = [found.attend(), found.attend()];
             (self.session, self.shown, self.epoch) = (found.clone(), found, None);

@@ -114,6 +114,13 @@ impl Client {
         (entry.seq, entry.text.clone())
     }
 
+    /// Reads the empty opening that names a session which had no id, and gives the name.
+    pub(super) async fn naming(&mut self) -> String {
+        let (hello, backlog) = opening(&mut self.stream).await;
+        assert_eq!((hello.after_seq, backlog.len()), (Some(hello.total), 0));
+        hello.session_id
+    }
+
     /// Reads the opening of a new session, and gives the old id and the new.
     pub(super) async fn session_change(&mut self) -> [String; 2] {
         let frame = self.frame().await;

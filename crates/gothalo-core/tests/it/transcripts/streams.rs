@@ -174,8 +174,21 @@ async fn an_id_that_arrives_late_changes_the_session_only_if_it_is_another() {
         ("", vec!["one"])
     );
     other.locator.send_replace(Some(agent("claude", "t")));
-    assert_eq!(other.session_change().await, ["", "t"]);
+    assert_eq!(other.naming().await, "s");
+    assert_eq!(other.session_change().await, ["s", "t"]);
     same.locator.send_replace(Some(agent("claude", "s")));
     append(&file, user("two"));
     assert_eq!(same.said().await, (2, "two".into()));
+}
+
+#[tokio::test]
+async fn an_agent_that_never_reports_an_id_is_followed_from_one_named_session_to_another() {
+    let home = Home::new();
+    let first = std::fs::File::open(home.claude("first", user("one"))).unwrap();
+    first.set_modified(std::time::UNIX_EPOCH).unwrap();
+    let mut client = home.view(Locator::new("claude", CWD)).await;
+    home.claude("cleared", user("fresh"));
+    assert_eq!(client.naming().await, "first");
+    assert_eq!(client.session_change().await, ["first", "cleared"]);
+    assert_eq!(texts(&client.backlog), ["fresh"]);
 }
