@@ -1,5 +1,6 @@
 //! Making and closing panes.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use herdr_proto::{PaneInfo, PaneSplitParams, SplitDirection, TabCreateParams, call};
@@ -161,6 +162,15 @@ impl Bridge {
     }
 
     pub(super) async fn make_pane(&self, place: &NewPane) -> Result<PaneMade> {
+        self.make_pane_with(place, BTreeMap::new()).await
+    }
+
+    /// The same, with these variables on top of the backend's.
+    pub(super) async fn make_pane_with(
+        &self,
+        place: &NewPane,
+        env: BTreeMap<String, String>,
+    ) -> Result<PaneMade> {
         let (session, id) = place
             .anchor()
             .ok_or_else(|| ErrorKind::Invalid.because("want split_from or workspace_id"))?;
@@ -178,6 +188,7 @@ impl Bridge {
                 target_pane_id: Some(id.into()),
                 direction,
                 cwd,
+                env,
                 ..Default::default()
             };
             client.call(call::PaneSplit(params)).await?.pane
@@ -187,6 +198,7 @@ impl Bridge {
                 workspace_id: Some(id.into()),
                 label,
                 cwd,
+                env,
                 ..Default::default()
             };
             client.call(call::TabCreate(params)).await?.root_pane

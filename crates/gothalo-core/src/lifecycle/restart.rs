@@ -10,7 +10,7 @@ use super::start::{Launch, default_name};
 use super::{FirstPrompt, NewPane, given};
 use crate::events::BridgeEvent;
 use crate::guard::check_size;
-use crate::{Agent, Bridge, ErrorKind, PaneRef, Result};
+use crate::{Agent, Bridge, Environment, ErrorKind, PaneRef, Result};
 
 /// For the shell of a pane that had to be made.
 const SHELL_START: Duration = Duration::from_secs(15);
@@ -79,9 +79,10 @@ impl Bridge {
                 .unwrap_or_default();
             let history_kept = !args.is_empty();
 
-            let pane = match bridge.foreground(&old).await?.shell {
+            let foreground = bridge.foreground(&old).await?;
+            let pane = match foreground.shell {
                 Some(_) => old.clone(),
-                None => bridge.shell_beside(&old, &cwd).await?,
+                None => bridge.shell_beside(&old, foreground.root, &cwd).await?,
             };
             if let Err(error) = bridge.interrupt(&agent).await {
                 if pane != old {
@@ -133,13 +134,19 @@ impl Bridge {
     }
 
     /// A pane that runs only the agent, as `gothalo run` makes, closes with it and leaves no shell.
-    async fn shell_beside(&self, pane: &PaneRef, cwd: &str) -> Result<PaneRef> {
+    async fn shell_beside(&self, pane: &PaneRef, root: Option<u32>, cwd: &str) -> Result<PaneRef> {
         let place = NewPane {
             split_from: Some(pane.to_string()),
             cwd: Some(cwd.to_owned()),
             ..NewPane::default()
         };
-        let beside = self.make_pane(&place).await?.pane_id;
+        // Its variables hold its keys and say where its conversation is. The backend sets its own.
+        let variables = tokio::task::spawn_blocking(move || Environment::of_process(root?)).await?;
+        let env = (variables.iter().flat_map(Environment::iter))
+            .filter_map(|(name, value)| Some((name.to_str()?.into(), value.to_str()?.into())))
+            .filter(|(name, _): &(String, _)| !name.is_empty() && !name.starts_with("HERDR_"))
+            .collect();
+        let beside = self.make_pane_with(&place, env).await?.pane_id;
         if let Err(error) = self.await_shell(&beside, SHELL_START).await {
             self.close_pane(&beside).await?;
             return Err(error);

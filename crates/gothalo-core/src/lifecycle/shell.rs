@@ -30,7 +30,9 @@ const SHELLS: [&str; 14] = [
 
 /// What has a pane's keyboard.
 pub(super) struct Foreground {
-    /// The pane's own process, if it is a shell. A pane may run a command instead, and ends with it.
+    /// The pane's own process.
+    pub(super) root: Option<u32>,
+    /// The same, if it is a shell. A pane may run a command instead, and ends with it.
     pub(super) shell: Option<u32>,
     /// The command line that runs, unless the shell is alone.
     pub(super) running: Option<String>,
@@ -72,6 +74,7 @@ impl Bridge {
         });
         let elsewhere = shell.is_none() || info.foreground_process_group_id != shell;
         Ok(Foreground {
+            root,
             shell,
             running: running.or_else(|| elsewhere.then(|| "another program".to_owned())),
         })

@@ -336,9 +336,9 @@ async fn an_agent_that_cannot_be_started_again_or_will_not_stop_keeps_running() 
 }
 
 #[tokio::test]
-async fn an_agent_with_no_shell_under_it_restarts_in_its_tab() {
-    let (bridge, _) = ready("").await;
-    let root = json!({ "type": "pane", "command": [bridge.home.path().join("bin/claude")], "cwd": bridge.home.path() });
+async fn an_agent_with_no_shell_under_it_restarts_in_its_tab_with_its_variables() {
+    let (bridge, _) = ready("echo \"$ACCOUNT in $HERDR_PANE_ID\" >> ~/log").await;
+    let root = json!({ "type": "pane", "command": [bridge.home.path().join("bin/claude")], "cwd": bridge.home.path(), "env": { "ACCOUNT": "work" } });
     bridge
         .backend
         .call(
@@ -358,5 +358,9 @@ async fn an_agent_with_no_shell_under_it_restarts_in_its_tab() {
         (&agents[0]["pane_id"], &agents[0]["tab_id"], &agents[1]),
         (&restarted["pane_id"], &old["tab_id"], &Value::Null)
     );
-    assert_eq!((log(&bridge).len(), pane_count(&bridge).await), (2, 2));
+    assert_eq!(
+        log(&bridge),
+        ["work in w1:p2", "start", "work in w1:p3", "start"]
+    );
+    assert_eq!(pane_count(&bridge).await, 2);
 }
