@@ -560,3 +560,11 @@ async fn a_change_of_branch_alone_sends_a_delta() {
         }
     }
 }
+
+#[tokio::test]
+async fn a_quiet_stream_has_a_heartbeat_that_takes_no_number() {
+    let bridge = TestBridge::start().await;
+    let heartbeat = bridge.phone.events().await.frame("heartbeat").await;
+    let ts = heartbeat["ts"].as_i64().unwrap();
+    assert_eq!(heartbeat, json!({ "type": "heartbeat", "ts": ts }));
+}
