@@ -48,11 +48,7 @@ impl Bridge {
     async fn until_working(&self, wanted: bool) {
         let model = &self.0.model;
         let works = |agent: &Agent| {
-            *agent.status() == AgentStatus::Working
-                || model
-                    .facts(agent.pane())
-                    .subagents
-                    .is_some_and(|count| count.running > 0)
+            *agent.status() == AgentStatus::Working || model.facts(agent.pane()).busy_subagents > 0
         };
         let mut changed = model.watch();
         while self.agents().iter().any(works) != wanted && changed.changed().await.is_ok() {}

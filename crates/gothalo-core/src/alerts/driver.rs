@@ -106,7 +106,10 @@ impl Driver {
 
     fn see(&mut self, agent: Agent, after_gap: bool) {
         let pane = agent.pane().clone();
+        let messaged = self.bridge.0.alerts.messaged.lock().remove(&pane);
+        let before = self.agents.get(&pane);
         let sighting = Sighting {
+            asked: messaged || before.is_some_and(|agent| agent.ticket.answered().is_some()),
             seq: agent.seq(),
             state: state_of(&agent),
         };
@@ -124,6 +127,7 @@ impl Driver {
             self.push(pane, effect, None);
         }
         self.agents.remove(pane);
+        self.bridge.0.alerts.messaged.lock().remove(pane);
     }
 
     /// No change tells of an agent that left while the bridge was down, or while changes were missed.
@@ -149,7 +153,7 @@ impl Driver {
 
     fn wake(&mut self) {
         let model = &self.bridge.0.model;
-        let running = |pane: &PaneRef| model.facts(pane).subagents.map_or(0, |count| count.running);
+        let running = |pane: &PaneRef| model.facts(pane).busy_subagents;
         for (pane, effect) in self.policy.wake(Instant::now(), running) {
             self.push(&pane, effect, None);
         }
@@ -251,7 +255,7 @@ impl Bridge {
         let Some(((id, recipients), agent)) = alert.zip(step.agent) else {
             return Ok(());
         };
-        let (kind, seq) = (state_of(&agent).wants().unwrap_or_default(), agent.seq());
+        let (kind, seq) = (state_of(&agent).wants().unwrap_or(Kind::Done), agent.seq());
         match (&step.effect, step.earlier) {
             (Effect::Keep { watched: true }, Some(earlier)) => {
                 courier.grants.follow(&pane, earlier, seq)
@@ -330,6 +334,7 @@ fn state_of(agent: &Agent) -> State {
         turn: agent.info().state_change_seq,
         status: agent.status().as_str().into(),
         dialog: agent.prompt().map(digest),
+        awaited: false,
     }
 }
 

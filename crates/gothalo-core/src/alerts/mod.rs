@@ -16,7 +16,7 @@ mod roster;
 mod rules;
 mod sql;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -51,6 +51,8 @@ pub(crate) struct Alerts {
     stay_awake: Option<Arc<dyn StayAwake>>,
     /// The policy as the last run left it, until the driver takes it.
     restored: Mutex<Policy>,
+    /// The agents that a phone has sent a message since their last change.
+    messaged: Mutex<HashSet<crate::PaneRef>>,
     /// Held while the admin token's stand-in device is looked for and made, so that there is one.
     admin_device: tokio::sync::Mutex<()>,
 }
@@ -65,12 +67,18 @@ impl Alerts {
                 Box::new(jiff::Timestamp::now),
             )),
             restored: Mutex::new(Policy::restore(store.run(|db| log::memories(db)).await?)),
+            messaged: Mutex::default(),
             admin_device: tokio::sync::Mutex::default(),
         })
     }
 }
 
 impl Bridge {
+    /// Notes that a phone is sending this agent a message, and so wants to hear when it has finished.
+    pub(crate) fn note_message(&self, agent: &crate::Agent) {
+        self.0.alerts.messaged.lock().insert(agent.pane().clone());
+    }
+
     pub(crate) fn start_alerts(&self) {
         let policy = std::mem::take(&mut *self.0.alerts.restored.lock());
         let changes = self.agent_changes();

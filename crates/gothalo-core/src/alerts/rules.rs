@@ -17,7 +17,7 @@ const LATEST_REMINDER_S: u32 = 7 * 24 * 3600;
 
 /// One device's preferences. The default is every alert, at once, in full.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Rules {
     /// The kinds of alert that are sent.
@@ -49,6 +49,7 @@ impl Default for Rules {
 
 /// A span of each day, which may cross midnight.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub struct QuietHours {
     /// Its start, as `22:30`.
     pub from: String,

@@ -26,6 +26,7 @@ pub(crate) struct Expected {
 impl Bridge {
     /// Called before a message is pasted. Nothing is expected of an agent that has no reader.
     pub(crate) async fn expect_message(&self, agent: &Agent, text: &str) -> Option<Expected> {
+        self.note_message(agent);
         let (conversations, followed) = (&self.0.conversations, self.followed(agent.pane())?);
         let locators = followed.locators();
         let locator = self

@@ -104,6 +104,9 @@ pub(crate) struct Facts {
     pub(crate) last_activity_ts: Option<i64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) subagents: Option<SubagentCount>,
+    /// The running subagents that have shown life lately. One that was killed never reports its end.
+    #[serde(skip)]
+    pub(crate) busy_subagents: usize,
 }
 
 /// How many agents a conversation has delegated to, and how many of them still work.

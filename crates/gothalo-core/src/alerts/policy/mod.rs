@@ -18,7 +18,7 @@ use crate::{PaneRef, StateSeq};
 const SETTLE: Duration = Duration::from_secs(1);
 /// An agent whose dialog keeps changing is told of after this long all the same.
 const LONGEST_SETTLE: Duration = Duration::from_secs(10);
-/// A subagent that crashed is counted as running for ever, so `done` is held no longer than this.
+/// A subagent may loop for ever, so `done` is held no longer than this.
 const LONGEST_HOLD: Duration = Duration::from_secs(2 * 3600);
 /// After a gap, the live model needs up to this long to find a dialog that Herdr does not report.
 const SECOND_LOOK: Duration = Duration::from_secs(12);
@@ -28,6 +28,8 @@ const SECOND_LOOK: Duration = Duration::from_secs(12);
 pub(super) struct Sighting {
     pub(super) seq: StateSeq,
     pub(super) state: State,
+    /// Whether a phone has sent it a message or an answer since the last sighting.
+    pub(super) asked: bool,
 }
 
 /// What tells one state of an agent from another across a gap, which a seq cannot.
@@ -39,6 +41,10 @@ pub(super) struct State {
     pub(super) status: String,
     /// A digest of the dialog on screen.
     pub(super) dialog: Option<String>,
+    /// Whether this is the end of work that a phone asked for. In the focused tab that is `idle`
+    /// and never `done`, although whoever asked is not at the desk. The policy sets it.
+    #[serde(default)]
+    pub(super) awaited: bool,
 }
 
 impl State {
@@ -47,6 +53,7 @@ impl State {
             "blocked" => Some(Kind::Blocked),
             _ if self.dialog.is_some() => Some(Kind::NeedsInput),
             "done" => Some(Kind::Done),
+            _ if self.awaited => Some(Kind::Done),
             _ => None,
         }
     }
@@ -69,6 +76,9 @@ pub(super) struct Memory {
     owed: bool,
     /// Whether an alert is outstanding, for this state or, while one is owed, an earlier one.
     outstanding: bool,
+    /// Whether a phone has asked for work whose end it has not been told of.
+    #[serde(default)]
+    asked: bool,
 }
 
 /// What the driver must do.
@@ -143,6 +153,7 @@ impl Policy {
         self.touched.insert(pane.clone());
         let known = self.panes.contains_key(pane);
         let watch = self.panes.entry(pane.clone()).or_default();
+        watch.memory.asked |= agent.asked;
         if watch.seq.replace(agent.seq) == Some(agent.seq) {
             return Vec::new();
         }
@@ -220,8 +231,12 @@ impl Policy {
 }
 
 impl Watch {
-    fn follow(&mut self, state: State, after_gap: bool, now: Instant) -> Vec<Effect> {
+    fn follow(&mut self, mut state: State, after_gap: bool, now: Instant) -> Vec<Effect> {
         let old = &self.memory.state;
+        let ended = old.status == "working" && self.memory.asked;
+        let still = old.awaited && old.turn == state.turn;
+        state.awaited =
+            (ended || still) && state.status == "idle" && state.terminal == old.terminal;
         if after_gap || matches!(self.timer, Some((_, Wait::SecondLook(_)))) {
             if state == *old {
                 self.timer = self
@@ -279,9 +294,10 @@ impl Watch {
             ));
             return effects;
         }
+        self.memory.asked &= old.status != "done" || self.memory.state.status != "idle";
         let reason = match (old.status.as_str(), self.memory.state.status.as_str()) {
             (_, "gone") => "the agent has quit, or its pane has closed".into(),
-            ("working", "idle") => "it finished in the focused tab, which is never `done`".into(),
+            ("working", "idle") => "it finished in the focused tab, and no phone had asked".into(),
             ("done", "idle") => "someone has looked at it".into(),
             (_, status) => format!("it is {status}, and asks for nothing"),
         };
@@ -323,11 +339,15 @@ impl Watch {
                 return Vec::new();
             }
             (Wait::Hold { .. }, _) => "it and its subagents have finished",
+            (_, Some(Kind::Done)) if self.memory.state.awaited => {
+                "it has finished what a phone asked for"
+            }
             (_, Some(Kind::Done)) => "it has finished",
             (_, Some(Kind::NeedsInput)) => "its screen shows a dialog that Herdr does not report",
             _ => "it waits for an answer",
         };
         (self.memory.owed, self.memory.outstanding) = (false, true);
+        self.memory.asked &= self.memory.state.wants() != Some(Kind::Done);
         vec![self.decide(Decision::Alerted, reason)]
     }
 

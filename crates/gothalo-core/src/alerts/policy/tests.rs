@@ -29,6 +29,7 @@ impl Scene {
             agent: Sighting {
                 seq: StateSeq(0),
                 state: State::default(),
+                asked: false,
             },
             subagents: 0,
             stored: None,
@@ -61,6 +62,13 @@ impl Scene {
 
     fn is(&mut self, state: &str) -> &mut Self {
         self.unseen(state).look(false)
+    }
+
+    /// The agent starts on something that a phone sent.
+    fn is_asked(&mut self) -> &mut Self {
+        self.agent.asked = true;
+        self.is("working").agent.asked = false;
+        self
     }
 
     fn restart(&mut self) -> &mut Self {
@@ -134,6 +142,26 @@ fn each_kind_alerts_once_after_a_second() {
             .check(&[])
             .wait(600_000)
             .check(&[told]);
+    }
+}
+
+#[test]
+fn work_that_a_phone_asked_for_is_told_once_even_in_the_focused_tab() {
+    let mut scene = Scene::new();
+    scene.is("idle").is("working").is("idle").wait(2000);
+    scene.is_asked().is("idle").wait(50).is("working");
+    scene.restart().wait(950).is("idle").wait(2000);
+    scene.restart().wait(2000).check(&["4000 idle"]);
+    scene.is("working").is("idle").wait(2000);
+    scene.check(&["4000 idle", "7000 dismiss"]);
+}
+
+#[test]
+fn work_that_was_told_as_done_or_looked_at_is_no_longer_awaited() {
+    for (ms, told) in [(1000, &["1000 done", "1000 dismiss"][..]), (50, &[])] {
+        let mut scene = Scene::new();
+        scene.is_asked().is("done").wait(ms).is("idle");
+        scene.is("working").is("idle").wait(2000).check(told);
     }
 }
 

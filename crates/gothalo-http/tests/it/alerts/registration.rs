@@ -141,6 +141,12 @@ async fn bad_requests_are_refused_with_their_cause_and_change_nothing() {
             "unknown variant",
         ),
         ("/alerts/rules", json!({ "remind_after_s": 0 }), "from 1 to"),
+        ("/alerts/rules", json!({ "privat": true }), "privat`"),
+        (
+            "/alerts/rules",
+            json!({ "quiet_hours": { "from": "22:00", "to": "07:00", "zone": "UTC" } }),
+            "`zone`",
+        ),
         ("/alerts/rules", hours("25:00", "UTC"), "such as 22:30"),
         (
             "/alerts/rules",

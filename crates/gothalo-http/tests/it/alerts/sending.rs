@@ -102,6 +102,44 @@ async fn a_finished_agent_is_told_with_its_last_words() {
 }
 
 #[tokio::test]
+async fn a_phone_hears_the_end_of_what_it_sent_or_approved_in_the_focused_tab() {
+    let (bridge, mock) = start().await;
+    let endpoint = subscribe(&bridge.phone, &mock).await;
+    let agent = bridge.agent("claude").await;
+    agent.call("pane.focus", json!({})).await;
+    let turn = async || {
+        agent.report("working").await;
+        agent.show(&composer("")).await;
+        let is_working = |row: &Value| row["agent_status"] == "working";
+        bridge.phone.agent_when(&agent.pane, is_working).await;
+        agent.report("idle").await;
+    };
+    turn().await;
+    let at_the_desk = logged(&bridge.phone, &agent.pane, |entry| {
+        entry["from"] == "working"
+    });
+    assert_eq!(at_the_desk.await["decision"], "skipped");
+
+    agent.chat().await;
+    let message = json!({ "pane": agent.pane, "text": "Go on.\r" });
+    bridge.phone.post("/send", message).await.json();
+    turn().await;
+    assert_eq!(mock.nth(&endpoint, 0).await["body"], "Finished — All done.");
+
+    agent.block(&shell_dialog("make one", 1)).await;
+    let seq = mock.nth(&endpoint, 1).await["state_change_seq"].as_u64();
+    let approval = bridge.phone.approve(&agent.pane, seq.unwrap()).await;
+    assert_eq!(approval["applied"], true);
+    turn().await;
+    eventually("the second end", async || {
+        let pushes = mock.delivered(&endpoint);
+        let mut later = pushes.iter().skip(2);
+        later.any(|push| push.body["kind"] == "done").then_some(())
+    })
+    .await;
+}
+
+#[tokio::test]
 async fn a_dialog_that_the_backend_calls_idle_alerts() {
     let (bridge, mock) = start().await;
     let endpoint = subscribe(&bridge.phone, &mock).await;
