@@ -1,0 +1,5 @@
+import type { PaneProps } from "../agent";
+
+export function Changes(_: PaneProps) {
+  return null;
+}

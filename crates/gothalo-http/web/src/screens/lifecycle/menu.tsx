@@ -1,0 +1,5 @@
+import type { PaneProps } from "../agent";
+
+export function PaneMenu(_: PaneProps & { onClose: () => void }) {
+  return null;
+}

@@ -1,0 +1,3 @@
+export function NewWork() {
+  return null;
+}
