@@ -20,7 +20,7 @@ pub struct HostConfig {
     /// Where the API listens. The frame socket lies beside it.
     pub socket_path: PathBuf,
     /// Where the layout and the plugins are kept across restarts, one directory for each session.
-    /// With `None`, nothing is kept.
+    /// With `None`, nothing is kept, no plugin can be linked and agents start without a hook.
     pub state_dir: Option<PathBuf>,
     /// The whole environment that panes start from, `SHELL`, `HOME` and `PATH` included. The host
     /// never reads its own.

@@ -33,6 +33,7 @@ mod answer;
 
 mod config;
 mod detector;
+mod disk;
 mod error;
 mod host;
 mod hub;
@@ -50,4 +51,4 @@ pub use config::{HostConfig, session_socket_path};
 pub use detector::{Detection, Detector};
 pub use error::Error;
 pub use host::Host;
-pub use integrations::report;
+pub use integrations::{is_integration_installed, report};

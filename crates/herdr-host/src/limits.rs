@@ -63,3 +63,18 @@ pub(crate) const TOKENS: usize = 32;
 pub(crate) const TOKENS_PER_REPORT: usize = 16;
 /// How long a prompted agent has to show any change before it counts as stalled, as in Herdr.
 pub(crate) const PROMPT_EFFECT_TIME: Duration = Duration::from_secs(5);
+
+/// Linked plugins. Each one's manifest is read at every use.
+pub(crate) const PLUGINS: usize = 128;
+/// Size of a manifest. Real ones have a few kilobytes.
+pub(crate) const MANIFEST_BYTES: u64 = 256 << 10;
+/// Plugin commands that run at one time, as in Herdr.
+pub(crate) const PLUGIN_RUNS: usize = 32;
+/// Runs that the log remembers, as in Herdr.
+pub(crate) const PLUGIN_LOGS: usize = 200;
+/// What the log keeps of each of a command's two outputs, as in Herdr.
+pub(crate) const PLUGIN_OUTPUT_BYTES: usize = 64 << 10;
+/// How long an event's hook may run: enough to install a new worktree's dependencies.
+pub(crate) const HOOK_TIME: Duration = Duration::from_secs(10 * 60);
+/// How long an action or a start-up command may run: enough for a build with its tests.
+pub(crate) const ACTION_TIME: Duration = Duration::from_secs(60 * 60);

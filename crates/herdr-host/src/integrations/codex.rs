@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 use ring::digest::{SHA256, digest};
 use serde_json::{Value, json};
 
@@ -44,7 +44,15 @@ pub(super) fn plan(dir: &Path, command: Option<&str>) -> Result<Plan, Refusal> {
         Ok(edited)
     })?;
     plan.edit(dir.join("config.toml"), "", |text| {
-        set_trust(text, old, new)
+        let removed = old
+            .as_ref()
+            .filter(|_| new.is_none())
+            .map(|(key, _)| key.clone());
+        let text = set_trust(text, old, new)?;
+        match removed {
+            Some(key) => close_gap(&text, &key),
+            None => Ok(text),
+        }
     })?;
     Ok(plan)
 }
@@ -98,6 +106,25 @@ fn set_trust(
             "write hooks.state as [tables], so that it can be edited".into(),
         )),
     }
+}
+
+/// A key names a hook by its position, so the user's hooks after ours take their trust along.
+fn close_gap(text: &str, removed: &str) -> Result<String, Refusal> {
+    let group = removed.strip_suffix(":0").unwrap_or(removed);
+    let (list, ours) = group.rsplit_once(':').unwrap_or_default();
+    let ours: usize = ours.parse()?;
+    let list = regex::escape(string(list).trim_matches('"'));
+    let keys = Regex::new(&format!(r#"(["']{list}):([0-9]+)"#))?;
+    let moved = keys.replace_all(text, |key: &Captures<'_>| match key[2].parse::<usize>() {
+        Ok(group) if group > ours => format!("{}:{}", &key[1], group - 1),
+        _ => key[0].to_owned(),
+    });
+    let fits = moved.parse::<toml::Table>().is_ok();
+    Ok(if fits {
+        moved.into_owned()
+    } else {
+        text.to_owned()
+    })
 }
 
 fn header(key: &str) -> String {

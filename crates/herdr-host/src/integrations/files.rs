@@ -2,12 +2,13 @@
 
 use std::{
     fmt::Display,
-    fs::{self, File},
-    io::{self, ErrorKind, Read, Write},
+    fs,
+    io::{self, ErrorKind},
     path::{Path, PathBuf},
 };
 
 use super::Goal;
+use crate::disk;
 
 /// Largest settings file. Real ones have a few kilobytes, or some hundred with long allow lists.
 const SETTINGS_BYTES: u64 = 8 << 20;
@@ -100,22 +101,10 @@ pub(super) fn appendix(text: &str, lines: &[&str]) -> String {
 
 /// The text of a file, or `None` when there is none.
 pub(super) fn read(path: &Path) -> Result<Option<String>, Refusal> {
-    let mut text = String::new();
-    let read = fs::metadata(path).and_then(|file| {
-        if !file.is_file() || file.len() > SETTINGS_BYTES {
-            let why = format!("not a file of at most {SETTINGS_BYTES} bytes");
-            return Err(io::Error::other(why));
-        }
-        File::open(path)?.read_to_string(&mut text)
-    });
-    match read {
-        Ok(_) => Ok(Some(text)),
-        Err(error) if error.kind() == ErrorKind::NotFound && !path.is_symlink() => Ok(None),
-        Err(error) => Err(Refusal::about(path, error)),
-    }
+    disk::read(path, SETTINGS_BYTES).map_err(|error| Refusal::about(path, error))
 }
 
-/// Replaces a file in one step, through any link to it and with the mode that it had.
+/// Writes or removes a file. The directory of our own package goes with its last file.
 fn replace(path: &Path, text: Option<&str>) -> io::Result<()> {
     let Some(text) = text else {
         fs::remove_file(path)?;
@@ -128,18 +117,6 @@ fn replace(path: &Path, text: Option<&str>) -> io::Result<()> {
         }
         return Ok(());
     };
-    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let dir = path.parent().ok_or(ErrorKind::InvalidInput)?;
-    fs::create_dir_all(dir)?;
-    let mut file = tempfile::NamedTempFile::new_in(dir)?;
-    if let Ok(old) = fs::metadata(&path) {
-        if old.permissions().readonly() {
-            return Err(io::Error::other("the file is read-only"));
-        }
-        file.as_file().set_permissions(old.permissions())?;
-    }
-    file.write_all(text.as_bytes())?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    Ok(())
+    fs::create_dir_all(path.parent().ok_or(ErrorKind::InvalidInput)?)?;
+    disk::write(path, text.as_bytes())
 }

@@ -11,7 +11,7 @@ mod launch;
 mod report;
 mod yaml;
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, ffi::OsString, sync::Arc};
 
 use herdr_proto::{
     ErrorBody, ErrorCode, IntegrationInfo, IntegrationState, IntegrationTarget, Method,
@@ -36,6 +36,17 @@ static EDITING: Mutex<()> = Mutex::new(());
 enum Goal {
     Present,
     Absent,
+}
+
+/// Whether the settings of this kind of agent, such as `claude`, have the hook that
+/// `integration.install` puts there. `env` says where they are: `HOME`, and the agent's own variable.
+///
+/// It only reads files. Settings that cannot be read have no hook.
+pub fn is_integration_installed(kind: &str, env: &BTreeMap<OsString, OsString>) -> bool {
+    let mut config = HostConfig::new("");
+    config.env.clone_from(env);
+    Agent::named(kind)
+        .is_some_and(|agent| describe(&config, agent).state != IntegrationState::NotInstalled)
 }
 
 /// Answers an `integration.*` method. It runs to its end even when the client leaves.

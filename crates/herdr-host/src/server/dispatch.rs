@@ -105,7 +105,7 @@ impl Server {
                 }
                 Err(error) => Some(Err(error)),
             },
-            method => Some(self.answer(method).await),
+            method => Some(self.answer(&id, method).await),
         };
         if let Some(outcome) = outcome {
             let _ = connection.outgoing.send(&Response::new(id, outcome)).await;
@@ -129,7 +129,7 @@ impl Server {
         }
     }
 
-    async fn answer(&self, method: Method) -> Outcome {
+    async fn answer(&self, id: &str, method: Method) -> Outcome {
         let name = method.name();
         if let Some((need, _)) = UNSUPPORTED.iter().find(|(_, names)| names.contains(&name)) {
             return Err(refusal!(
@@ -141,7 +141,7 @@ impl Server {
             .split_once('.')
             .filter(|_| !matches!(method, Method::Other { .. }))
         {
-            Some(("plugin", _)) => return Box::pin(self.plugins.call(method)).await,
+            Some(("plugin", _)) => return Box::pin(self.plugins.call(id, method)).await,
             Some(("worktree", _)) => return Box::pin(self.worktrees.call(method)).await,
             Some(("integration", _)) => {
                 return Box::pin(integrations::call(&self.handle, method)).await;

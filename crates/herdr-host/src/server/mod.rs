@@ -65,6 +65,7 @@ impl Server {
             self.accept(api, Socket::Api),
             self.accept(frames, Socket::Frames),
         );
+        self.plugins.stop().await;
     }
 
     async fn accept(self: &Arc<Self>, listener: UnixListener, socket: Socket) {

@@ -162,6 +162,7 @@ impl State {
             revision: 0,
             tokens: Default::default(),
             agent: Default::default(),
+            plugin: None,
         };
         self.panes.insert(key, pane);
         Ok(key)

@@ -173,7 +173,7 @@ fn is_live(expires: Option<Instant>) -> bool {
 }
 
 /// Whether `text` is 1 to `limit` ASCII letters, digits and `marks`.
-pub(super) fn is_name(text: &str, limit: usize, marks: &str) -> bool {
+pub(crate) fn is_name(text: &str, limit: usize, marks: &str) -> bool {
     (1..=limit).contains(&text.len())
         && text
             .chars()

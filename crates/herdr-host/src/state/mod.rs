@@ -11,6 +11,7 @@ mod layout;
 mod metadata;
 mod moves;
 mod panes;
+mod plugins;
 mod reports;
 mod store;
 mod tabs;
@@ -32,7 +33,9 @@ pub(crate) use self::{
     info::{PROTOCOL, VERSION},
     launch::Launch,
     layout::Axis,
-    panes::Source,
+    metadata::is_name,
+    panes::{Arrival, Source},
+    plugins::PluginPane,
     store::Store,
 };
 use crate::{
@@ -104,6 +107,7 @@ struct Pane {
     revision: u64,
     tokens: Tokens,
     agent: Agent,
+    plugin: Option<PluginPane>,
 }
 
 /// A terminal's identity, which no other terminal of this host ever has.

@@ -66,6 +66,24 @@ impl Source {
     }
 }
 
+/// How a new pane comes into its tab.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Arrival {
+    Unfocused,
+    Focused,
+    Zoomed,
+}
+
+impl Arrival {
+    pub(crate) fn with_focus(focus: bool) -> Self {
+        if focus {
+            Self::Focused
+        } else {
+            Self::Unfocused
+        }
+    }
+}
+
 /// What became of the tab from which a pane was taken.
 #[derive(PartialEq)]
 pub(super) enum Left {
@@ -97,7 +115,13 @@ impl State {
             (id, _) => self.find_pane_or_focus(id.as_ref())?,
         };
         let launch = Launch::shell(params.cwd, params.env);
-        let place = self.open_split(target, axis, params.ratio, launch, params.focus)?;
+        let place = self.open_split(
+            target,
+            axis,
+            params.ratio,
+            launch,
+            Arrival::with_focus(params.focus),
+        )?;
         reply!(PaneInfoReply {
             pane: self.pane_info(place)
         })
@@ -110,7 +134,7 @@ impl State {
         axis: Axis,
         ratio: Option<f64>,
         mut launch: Launch,
-        focus: bool,
+        arrival: Arrival,
     ) -> Outcome<Place> {
         launch.check()?;
         ensure!(
@@ -137,8 +161,8 @@ impl State {
         self.tab_mut(place)
             .layout
             .split(target.pane, axis, ratio, pane);
-        self.tab_mut(place).zoomed = false;
-        if focus {
+        self.tab_mut(place).zoomed = arrival == Arrival::Zoomed;
+        if arrival != Arrival::Unfocused {
             self.show(place);
         }
         self.emit_about(
@@ -222,8 +246,13 @@ impl State {
     }
 
     fn remove_pane(&mut self, place: Place, why: Ending) {
+        let owner = self.pane(place).plugin.as_ref();
+        let rezoom = owner.is_some_and(|owner| owner.covers_zoom) && self.is_zoomed(place);
         match self.detach(place) {
-            Left::Tab => self.layout_changed(place),
+            Left::Tab => {
+                self.tab_mut(place).zoomed = rezoom && self.siblings(place).count() > 1;
+                self.layout_changed(place);
+            }
             Left::Workspace => {}
             Left::Nothing => drop(self.remove_workspace(place.workspace)),
         }

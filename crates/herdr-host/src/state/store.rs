@@ -2,7 +2,7 @@
 
 use std::{
     fs::{self, DirBuilder},
-    io::{self, ErrorKind, Write},
+    io::{self, ErrorKind},
     os::unix::fs::DirBuilderExt,
     path::{Path, PathBuf},
     sync::mpsc,
@@ -18,7 +18,7 @@ use super::{
     launch::Address,
     layout::{AREA, Layout, Node},
 };
-use crate::Error;
+use crate::{Error, disk};
 
 /// When the machine shuts down, shells may die before the host does. Their panes must still come
 /// back, so a pane that exits by itself is forgotten only this much later.
@@ -116,11 +116,7 @@ fn load(path: &Path) -> io::Result<SavedSession> {
 }
 
 fn write(path: &Path, session: &SavedSession) -> io::Result<()> {
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-    file.write_all(&serde_json::to_vec(session)?)?;
-    file.as_file().sync_data()?;
-    file.persist(path)?;
-    Ok(())
+    disk::write(path, &serde_json::to_vec(session)?)
 }
 
 impl State {

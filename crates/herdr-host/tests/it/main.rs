@@ -6,5 +6,6 @@ mod failures;
 mod frames;
 mod lifecycle;
 mod panes;
+mod plugins;
 mod support;
 mod waits;

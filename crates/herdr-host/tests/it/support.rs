@@ -186,6 +186,14 @@ impl TestHost {
         self.call("pane.report_agent", params).await;
     }
 
+    /// Writes a file in the panes' home, with its directories.
+    pub(crate) fn write(&self, name: &str, bytes: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.home.join(name);
+        fs::create_dir_all(path.parent().expect("a parent")).expect("a directory");
+        fs::write(&path, bytes).expect("a write");
+        path
+    }
+
     /// A file in the panes' home, or nothing if it is not there yet.
     pub(crate) fn file(&self, name: &str) -> Vec<u8> {
         fs::read(self.home.join(name)).unwrap_or_default()
