@@ -391,6 +391,36 @@ async fn after_a_gap_a_wait_looks_again_and_a_subscription_is_told() {
 }
 
 #[tokio::test]
+async fn a_pane_that_closes_just_after_a_probe_still_ends_its_waits() {
+    let rig = Rig::start();
+    let pane = rig.agent("one").await;
+    let mut waits = Vec::new();
+    for event in [
+        blocked(&pane),
+        json!({"event": "pane_exited", "pane_id": pane}),
+    ] {
+        waits.push(
+            rig.begin("events.wait", json!({"match_event": event}))
+                .await,
+        );
+    }
+    rig.followed_by(&pane, 2).await;
+
+    // The waits wake, and queue their probes behind a writer that stands still.
+    let (resume, stuck) = mpsc::channel::<()>();
+    while_nobody_reads(&rig, vec![("pane.report_agent", report(&pane, "idle"))]);
+    rig.server.handle.tell(move |_| _ = stuck.recv());
+    for _ in 0..10 {
+        tokio::task::yield_now().await;
+    }
+    drop(resume);
+    while_nobody_reads(&rig, vec![("pane.close", json!({"pane_id": pane}))]);
+    for mut wait in waits {
+        assert_eq!(wait.error_code().await, "pane_not_found");
+    }
+}
+
+#[tokio::test]
 async fn a_stuck_writer_gives_a_timeout_and_the_call_is_not_made_later() {
     let rig = Rig::start();
     let (resume, stuck) = mpsc::channel::<()>();

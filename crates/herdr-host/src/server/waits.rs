@@ -16,7 +16,7 @@ use tokio::time::{Instant, sleep_until};
 use super::Server;
 use crate::{
     answer::{Outcome, unknown},
-    hub::{Change, Cursor},
+    hub::{Batch, Change, Cursor},
     limits::PROMPT_EFFECT_TIME,
     state::{PaneKey, Place, Sighting, State},
 };
@@ -284,6 +284,17 @@ impl Server {
         reply!(WaitMatchedReply { event })
     }
 
+    /// Looks at the state and moves the cursor up to it in one job. Moved afterwards, the cursor
+    /// could pass the end of what was seen, and nothing would wake the wait again.
+    async fn probe<T: Send + 'static>(
+        &self,
+        mut cursor: Cursor,
+        look: impl FnOnce(&State) -> T + Send + 'static,
+    ) -> Outcome<(T, Batch, Cursor)> {
+        let job = move |state: &mut State| Ok((look(state), cursor.take(), cursor));
+        self.handle.run(job).await
+    }
+
     async fn wait_for_status(
         &self,
         pane_id: PaneId,
@@ -300,21 +311,17 @@ impl Server {
             ))
         });
         let (key, mut pane, mut cursor) = probe.await?;
-        let mut gap = false;
         while pane.agent_status != wanted {
             ensure!(
-                gap || deadline.wakes(&mut cursor).await,
+                deadline.wakes(&mut cursor).await,
                 Timeout,
                 "timed out waiting for event match; last saw {} in pane {}",
                 pane.agent_status,
                 pane.pane_id
             );
-            let now = self
-                .handle
-                .run(move |state| Ok(state.locate(key).map(|place| state.pane_info(place))))
-                .await?;
-            let batch = cursor.take();
-            gap = batch.gap;
+            let look = move |state: &State| state.locate(key).map(|place| state.pane_info(place));
+            let (now, batch);
+            (now, batch, cursor) = self.probe(cursor, look).await?;
             let mut events = batch.records.iter().filter_map(|record| record.event());
             let is_wanted = |data: &EventData| matches!(data, EventData::PaneAgentStatusChanged { agent_status, .. } if *agent_status == wanted);
             if let Some(event) = events.find(|event| is_wanted(&event.data)) {
@@ -372,9 +379,8 @@ impl Server {
                 Timeout,
                 "timed out waiting for event match; last saw {passed} other changes and no such {kind}"
             );
-            let find = find.clone();
-            let still_there = self.handle.run(move |state| Ok(find(state))).await?;
-            let batch = cursor.take();
+            let (still_there, batch);
+            (still_there, batch, cursor) = self.probe(cursor, find.clone()).await?;
             let mut events = batch.records.iter().filter_map(|record| record.event());
             if let Some(event) = events
                 .find(|event| event.event.as_str() == kind && has_fields(&event.data, &fields))
