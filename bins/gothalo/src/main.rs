@@ -51,9 +51,7 @@ async fn serve(mut plan: Serve) -> Result<()> {
     std::fs::write(&plan.address_file, format!("{addr}\n"))
         .with_context(|| format!("cannot write {}", plan.address_file.display()))?;
     tracing::info!("listening on http://{addr}");
-    if bridge.devices().is_empty() {
-        tracing::info!("no device is paired yet; run `gothalo pair`");
-    }
+    gothalo_cli::welcome(&bridge, &plan.settings)?;
     tokio::join!(
         gothalo_http::serve(plan.listener, bridge.clone(), plan.http),
         async {

@@ -7,7 +7,6 @@ use clap::{Parser, Subcommand};
 use gothalo_core::{API_VERSION, Environment};
 use herdr_host::HostConfig;
 
-use crate::config::ConfigArg;
 use crate::output::print;
 use crate::{Serve, alerts, desk, devices, host, inspect, serve};
 
@@ -24,7 +23,12 @@ enum Command {
     /// Run the bridge in the foreground
     Serve(serve::Args),
     /// Show a QR code that pairs one phone
-    Pair(ConfigArg),
+    Pair(crate::pair::Args),
+    /// Try the web app on scripted agents, in a temporary home
+    Demo(crate::demo::Args),
+    /// Be one of those agents
+    #[command(hide = true)]
+    DemoAgent(crate::demo::agent::Args),
     /// List or revoke paired devices
     Devices(devices::Args),
     #[command(flatten)]
@@ -67,7 +71,9 @@ impl Cli {
             Command::Serve(args) => return Ok(Next::Serve(Box::new(args.prepare(env).await?))),
             Command::Host(args) => return Ok(Next::Host(args.prepare(env)?)),
             Command::Desk(command) => return Ok(Next::Exit(command.run(env).await?)),
-            Command::Pair(config) => devices::pair(&config.load(env)?).await?,
+            Command::Pair(args) => args.run(env).await?,
+            Command::Demo(args) => args.run(env).await?,
+            Command::DemoAgent(args) => args.run(env).await?,
             Command::Devices(args) => args.run(env).await?,
             Command::Alerts(command) => command.run(env).await?,
             Command::Inspect(command) => command.run(env).await?,

@@ -1,16 +1,12 @@
-//! `gothalo pair` and `gothalo devices`.
+//! `gothalo devices`.
 
 use anyhow::Result;
-use gothalo_core::auth::PairingCode;
 use gothalo_core::{Device, Environment};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use qrcode::render::unicode::Dense1x2;
-use qrcode::{EcLevel, QrCode};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::Settings;
 use crate::config::ConfigArg;
 use crate::output::{print, print_table};
 
@@ -31,36 +27,6 @@ enum Command {
         /// The id from `devices list`
         id: String,
     },
-}
-
-pub(crate) async fn pair(settings: &Settings) -> Result<()> {
-    let code: PairingCode = settings.post("/admin/pairing", json!({})).await?;
-    if code.url.is_empty() {
-        eprintln!(
-            "warning: public_url is not set, so this code does not tell a phone where the bridge is.\n\
-             Set GOTHALO_PUBLIC_URL, or transport.public_url in {}, and restart `gothalo serve`.",
-            settings.file.display()
-        );
-    }
-    let payload = serde_json::to_string(&code)?;
-    let qr = QrCode::with_error_correction_level(&payload, EcLevel::M)?;
-    // Blocks are the light modules. In a terminal they are forced white on black, whatever its theme.
-    let picture = qr
-        .render()
-        .dark_color(Dense1x2::Light)
-        .light_color(Dense1x2::Dark)
-        .build();
-    let (on, off) = if std::io::IsTerminal::is_terminal(&std::io::stdout()) {
-        ("\x1b[97;40m", "\x1b[0m")
-    } else {
-        ("", "")
-    };
-    for row in picture.lines() {
-        print(format_args!("{on}{row}{off}"))?;
-    }
-    print(payload)?;
-    eprintln!("Scan this within 5 minutes. It pairs one device.");
-    Ok(())
 }
 
 impl Args {

@@ -22,14 +22,17 @@ mod args;
 mod backend;
 mod config;
 mod daemon;
+mod demo;
 mod desk;
 mod devices;
 mod host;
 mod inspect;
 mod output;
+mod pair;
 mod serve;
 
 pub use args::{Cli, Next};
 pub use config::Settings;
 pub use host::host_config;
+pub use pair::welcome;
 pub use serve::Serve;

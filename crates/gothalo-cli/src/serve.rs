@@ -68,6 +68,7 @@ impl Args {
         bridge.herdr_cli = backend.herdr_cli().cloned();
         let mut http = HttpConfig::default();
         http.allowed_origins.clone_from(&settings.allowed_origins);
+        http.web_dir = settings.web_dir()?;
         Ok(Serve {
             address_file: settings.address_file(),
             settings,

@@ -21,6 +21,7 @@
 //! # }
 //! ```
 
+mod app;
 mod auth;
 mod cors;
 mod extract;

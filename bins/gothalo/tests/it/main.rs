@@ -2,7 +2,9 @@
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
 mod alerts;
+mod app;
 mod config;
+mod demo;
 mod desk;
 mod real_agents;
 mod serve;

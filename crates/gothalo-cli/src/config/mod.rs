@@ -102,6 +102,19 @@ impl ConfigArg {
 }
 
 impl Settings {
+    /// The directory that `GOTHALO_WEB_DIR` puts in place of the built-in web app.
+    pub(crate) fn web_dir(&self) -> Result<Option<PathBuf>> {
+        let named = self.env.path("GOTHALO_WEB_DIR");
+        let dir = named.map(|dir| user_path(dir, &self.env)).transpose()?;
+        if let Some(dir) = dir.as_ref().filter(|dir| !dir.join("index.html").is_file()) {
+            tracing::warn!(
+                "GOTHALO_WEB_DIR is {}, which has no index.html",
+                dir.display()
+            );
+        }
+        Ok(dir)
+    }
+
     /// The admin token and the server id. Whichever is missing is made and saved, and nothing else is.
     pub(crate) fn identity(&self) -> Result<(Secret, String)> {
         let token = self

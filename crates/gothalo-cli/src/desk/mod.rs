@@ -5,7 +5,7 @@ mod attach;
 mod detach;
 mod list;
 mod run;
-mod terminal;
+pub(crate) mod terminal;
 
 use std::process::ExitCode;
 

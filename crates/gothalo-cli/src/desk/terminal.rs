@@ -12,12 +12,12 @@ const RESET: &str = "\x1b[?2026l\x1b[0m\x1b]8;;\x1b\\\x1b[?1l\x1b>\x1b[?1000l\x1
 /// Bytes read from the keyboard at once, which is more than a terminal's driver hands over.
 const READ_BYTES: usize = 16 * 1024;
 
-pub(super) fn is_present() -> bool {
+pub(crate) fn is_present() -> bool {
     stdin().is_terminal() && stdout().is_terminal()
 }
 
 /// Columns and rows, unless the terminal has never been given any.
-pub(super) fn size() -> Option<(u16, u16)> {
+pub(crate) fn size() -> Option<(u16, u16)> {
     let size = tcgetwinsize(stdout()).ok()?;
     (size.ws_col > 0 && size.ws_row > 0).then_some((size.ws_col, size.ws_row))
 }
@@ -26,10 +26,10 @@ pub(super) fn size() -> Option<(u16, u16)> {
 ///
 /// The alternate screen is not used: it would take a program's last words away with it, and there
 /// the mouse wheel sends arrow keys, which move the highlight of a dialog.
-pub(super) struct Raw(Termios);
+pub(crate) struct Raw(Termios);
 
 impl Raw {
-    pub(super) fn enter() -> io::Result<Self> {
+    pub(crate) fn enter() -> io::Result<Self> {
         let this = Self(tcgetattr(stdin())?);
         let mut raw = this.0.clone();
         raw.make_raw();
@@ -42,14 +42,14 @@ impl Raw {
         Ok(this)
     }
 
-    pub(super) fn draw(&self, bytes: &[u8]) -> io::Result<()> {
+    pub(crate) fn draw(&self, bytes: &[u8]) -> io::Result<()> {
         let mut out = stdout().lock();
         out.write_all(bytes)?;
         out.flush()
     }
 
     /// What is typed, until the terminal goes away. The thread that reads ends with the process.
-    pub(super) fn keys(&self) -> mpsc::Receiver<Vec<u8>> {
+    pub(crate) fn keys(&self) -> mpsc::Receiver<Vec<u8>> {
         let (typed, keys) = mpsc::channel(1);
         std::thread::spawn(move || {
             let mut buffer = vec![0; READ_BYTES];

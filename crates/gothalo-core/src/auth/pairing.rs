@@ -120,7 +120,7 @@ impl Bridge {
     /// Trades a code for a bearer. The device is on disk before this returns.
     pub async fn pair(&self, request: PairRequest) -> Result<Paired> {
         let name = device_name(request.device_name.as_deref().unwrap_or_default())?;
-        let code = request.code.expose().trim().to_ascii_lowercase();
+        let code = as_made(request.code.expose());
         self.0.codes.0.lock().redeem(&hash(code))?;
         self.finish(|bridge| async move {
             let (device, bearer) = bridge.add_device(name).await?;
@@ -140,6 +140,19 @@ impl Bridge {
         })
         .await
     }
+}
+
+/// A code as it was made, from one that a person typed: in groups, in capitals, or with the letters
+/// that look like 0 and 1.
+fn as_made(typed: &str) -> String {
+    let digits = typed.chars().filter(|c| c.is_alphanumeric());
+    digits
+        .map(|c| match c.to_ascii_lowercase() {
+            'o' => '0',
+            'i' | 'l' => '1',
+            c => c,
+        })
+        .collect()
 }
 
 /// The name is printed in the operator's terminal, so it holds no control characters.

@@ -16,10 +16,9 @@ use axum::Router;
 use axum::middleware::{from_fn, from_fn_with_state};
 use axum::routing::MethodRouter;
 use gothalo_core::Bridge;
-use http::StatusCode;
 use tower::ServiceBuilder;
 
-use crate::problem::{self, Problem};
+use crate::problem;
 use crate::{HttpConfig, auth, cors, idempotency};
 
 /// Who may call a route.
@@ -65,8 +64,9 @@ pub(crate) fn all(bridge: &Bridge, config: Arc<HttpConfig>) -> Router {
         };
         router = router.route(path, handler);
     }
+    let web_dir = config.web_dir.clone();
     let router = router
-        .fallback(async || Problem::new(StatusCode::NOT_FOUND, "404 page not found"))
+        .fallback(move |request| crate::app::serve(web_dir, request))
         .with_state(bridge.clone());
     // These go around the router and not on each route, where a 405 does not have its `Allow` yet.
     let layers = ServiceBuilder::new()

@@ -30,7 +30,7 @@ async fn started(program: &Program, args: &[&str]) -> PaneRef {
 }
 
 /// The program in a terminal of 90 by 25.
-struct Desk {
+pub(crate) struct Desk {
     child: Box<dyn Child + Send + Sync>,
     master: Box<dyn MasterPty + Send>,
     keyboard: Box<dyn Write + Send>,
@@ -47,7 +47,7 @@ fn size(cols: u16, rows: u16) -> PtySize {
 }
 
 impl Desk {
-    fn open(program: &Program, args: &[&str]) -> Self {
+    pub(crate) fn open(program: &Program, args: &[&str]) -> Self {
         let pty = native_pty_system().openpty(size(90, 25)).unwrap();
         let mut command = CommandBuilder::new(&program.path);
         command.args(args);
@@ -75,17 +75,17 @@ impl Desk {
         }
     }
 
-    fn press(&mut self, keys: &str) {
+    pub(crate) fn press(&mut self, keys: &str) {
         self.keyboard.write_all(keys.as_bytes()).unwrap();
     }
 
-    fn signal(&self, signal: Signal) {
+    pub(crate) fn signal(&self, signal: Signal) {
         let pid = Pid::from_raw(self.child.process_id().unwrap().cast_signed());
         kill_process(pid.unwrap(), signal).unwrap();
     }
 
     /// Waits until the program has written some text, and gives all that it wrote.
-    async fn wrote(&self, text: &str) -> String {
+    pub(crate) async fn wrote(&self, text: &str) -> String {
         eventually(&format!("{text:?} at the desk"), async || {
             let output = String::from_utf8_lossy(&self.output.lock().unwrap()).into_owned();
             output.contains(text).then_some(output)
@@ -104,7 +104,7 @@ impl Desk {
     }
 
     /// Waits for the exit code, and checks that the terminal's settings are as they were.
-    async fn exit(&mut self) -> u32 {
+    pub(crate) async fn exit(&mut self) -> u32 {
         let status = eventually("the command to end", async || {
             self.child.try_wait().unwrap()
         })
