@@ -2,6 +2,7 @@
 
 mod edges;
 mod schema;
+mod web;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -30,6 +31,12 @@ enum Task {
     },
     /// Fail if a crate depends on something that it must not know, or the binary grows.
     Edges,
+    /// Build the web app into crates/gothalo-http/web/dist. It needs Node.js.
+    Web {
+        /// Fail instead if dist differs from a fresh build.
+        #[arg(long)]
+        check: bool,
+    },
 }
 
 fn main() -> ExitCode {
@@ -41,6 +48,8 @@ fn main() -> ExitCode {
             against: Some(file),
         } => schema::check_against(&file),
         Task::Edges => edges::check(&root),
+        Task::Web { check: false } => web::write(&root),
+        Task::Web { check: true } => web::check(&root),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

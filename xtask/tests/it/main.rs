@@ -4,6 +4,7 @@
 
 mod edges;
 mod schema;
+mod web;
 
 use std::path::Path;
 use std::process::Command;
