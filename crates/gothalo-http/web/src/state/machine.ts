@@ -38,6 +38,8 @@ export class Machine extends Client {
   readonly link = signal<Link>("connecting");
   /** Whether what is shown is current. Nothing may be answered otherwise. */
   readonly live = computed(() => this.link.value === "live");
+  /** Whether this device may change anything now. */
+  readonly canWrite = this.live;
   readonly snapshot = signal<Snapshot | undefined>(undefined);
   /** When the bridge was last heard, in Unix ms. */
   readonly asOf = signal<number | undefined>(undefined);
