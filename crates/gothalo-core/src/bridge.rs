@@ -34,6 +34,7 @@ const FEATURES: &[&[&str]] = &[
     crate::conversations::FEATURES,
     crate::git::FEATURES,
     crate::lifecycle::FEATURES,
+    crate::machine::FEATURES,
 ];
 
 /// What a bridge is started with. Start from [`BridgeConfig::new`] and set fields.

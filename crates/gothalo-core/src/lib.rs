@@ -33,6 +33,7 @@ mod card;
 mod clock;
 pub mod conversations;
 mod detection;
+mod directory;
 mod environment;
 mod error;
 pub mod events;

@@ -1,10 +1,10 @@
 //! The one way in which the bridge makes an HTTP request.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use http::{Request, Response};
+use http::{Request, Response, header};
 
 /// An HTTP client. It follows no redirect and uses no proxy.
 #[async_trait]
@@ -42,4 +42,16 @@ pub enum OutboundError {
     /// The reply is over the size limit.
     #[error("the reply is over {0} bytes")]
     TooLarge(usize),
+}
+
+/// How long a reply asks its client to wait, whether in seconds or until a date.
+pub fn retry_after(response: &Response<Bytes>) -> Option<Duration> {
+    let value = response.headers().get(header::RETRY_AFTER)?.to_str().ok()?;
+    match value.parse() {
+        Ok(seconds) => Some(Duration::from_secs(seconds)),
+        Err(_) => {
+            let date = httpdate::parse_http_date(value).ok()?;
+            date.duration_since(SystemTime::now()).ok()
+        }
+    }
 }

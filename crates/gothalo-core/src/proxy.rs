@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use crate::directory::check_directory;
 use crate::ids::{each_id, qualify_all};
-use crate::lifecycle::check_directory;
 use crate::{Bridge, DEFAULT_SESSION, ErrorKind, Result};
 
 /// The methods that only read.
@@ -66,7 +66,7 @@ impl Bridge {
                 return Err(ErrorKind::Invalid.because("env cannot be set through the proxy"));
             }
             let cwd = params["cwd"].as_str().map(|cwd| cwd.trim_end_matches('/'));
-            check_directory(cwd.filter(|cwd| !cwd.is_empty())).await?;
+            check_directory("cwd", cwd.filter(|cwd| !cwd.is_empty())).await?;
             client = client.with_timeout(WRITE_TIME);
         }
         let method = method.to_owned();

@@ -28,9 +28,11 @@ mod extract;
 mod idempotency;
 mod outbound;
 mod problem;
+mod relay;
 mod routes;
 mod server;
 mod socket;
 
 pub use outbound::HttpClient;
+pub use relay::HttpRelay;
 pub use server::{HttpConfig, serve};

@@ -45,10 +45,7 @@ pub(crate) struct LocalAddr(pub(crate) std::net::SocketAddr);
 pub async fn serve(listener: TcpListener, bridge: Bridge, config: HttpConfig) {
     // A WebSocket leaves its connection's task, and is counted here instead.
     let sockets = TaskTracker::new();
-    let mut router = routes::all(&bridge, Arc::new(config)).layer(Extension(sockets.clone()));
-    if let Ok(addr) = listener.local_addr() {
-        router = router.layer(Extension(LocalAddr(addr)));
-    }
+    let router = routes::all(&bridge, Arc::new(config)).layer(Extension(sockets.clone()));
     let mut connections = JoinSet::new();
     loop {
         tokio::select! {
@@ -73,9 +70,12 @@ pub async fn serve(listener: TcpListener, bridge: Bridge, config: HttpConfig) {
     .await;
 }
 
-async fn connection(stream: TcpStream, router: Router, bridge: Bridge) {
+async fn connection(stream: TcpStream, mut router: Router, bridge: Bridge) {
     // Key presses and events are small, and must not wait to be batched.
     let _ = stream.set_nodelay(true);
+    if let Ok(addr) = stream.local_addr() {
+        router = router.layer(Extension(LocalAddr(addr)));
+    }
     let mut builder = http1::Builder::new();
     builder
         .timer(TokioTimer::new())

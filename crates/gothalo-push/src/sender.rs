@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::error::Error;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use bytes::Bytes;
-use gothalo_core::outbound::{Limits, Outbound};
+use gothalo_core::outbound::{Limits, Outbound, retry_after};
 use gothalo_core::push::{Fate, Outcome, cut};
-use http::{Request, Response, StatusCode, header, request};
+use http::{Request, Response, StatusCode, request};
 use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::time::{Instant, sleep_until};
@@ -161,17 +161,6 @@ pub(crate) fn misrouted() -> Outcome {
 
 fn is_brief(status: StatusCode) -> bool {
     status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS
-}
-
-fn retry_after(response: &Response<Bytes>) -> Option<Duration> {
-    let value = response.headers().get(header::RETRY_AFTER)?.to_str().ok()?;
-    match value.parse() {
-        Ok(seconds) => Some(Duration::from_secs(seconds)),
-        Err(_) => {
-            let date = httpdate::parse_http_date(value).ok()?;
-            date.duration_since(SystemTime::now()).ok()
-        }
-    }
 }
 
 fn with_root_cause(error: &dyn Error) -> String {

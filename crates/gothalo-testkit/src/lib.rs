@@ -35,5 +35,5 @@ pub use home::{Home, herdr_bin};
 pub use link::FaultyLink;
 pub use phone::{Message, Phone, PhoneSocket, Reply};
 pub use replay::ReplayAgent;
-pub use rig::in_rig;
+pub use rig::{OUTSIDE_ADDRESS, in_rig, in_rig_with_address};
 pub use wait::{PATIENCE, eventually};

@@ -11,6 +11,7 @@ use tokio::net::TcpStream;
 use tokio::time::timeout;
 use tokio_tungstenite::tungstenite::Error;
 pub use tokio_tungstenite::tungstenite::Message;
+use tokio_tungstenite::tungstenite::client::IntoClientRequest;
 use tokio_tungstenite::{MaybeTlsStream, WebSocketStream, connect_async};
 
 use crate::{PATIENCE, eventually};
@@ -191,12 +192,23 @@ impl Phone {
     /// Opens a WebSocket with the token in the query, or gives the refusal's status and text.
     pub async fn socket(&self, path: &str) -> Result<PhoneSocket, (u16, String)> {
         let joint = if path.contains('?') { '&' } else { '?' };
-        match connect_async(format!(
-            "ws://{}{path}{joint}token={}",
-            self.addr, self.token
-        ))
-        .await
-        {
+        self.socket_with(&format!("{path}{joint}token={}", self.token), &[])
+            .await
+    }
+
+    /// The same, with these headers and no token.
+    pub async fn socket_with(
+        &self,
+        path: &str,
+        headers: &[(&'static str, &str)],
+    ) -> Result<PhoneSocket, (u16, String)> {
+        let mut request = format!("ws://{}{path}", self.addr)
+            .into_client_request()
+            .unwrap();
+        for (name, value) in headers {
+            request.headers_mut().append(*name, value.parse().unwrap());
+        }
+        match connect_async(request).await {
             Ok((socket, _)) => Ok(PhoneSocket(socket)),
             Err(Error::Http(reply)) => {
                 let text = String::from_utf8_lossy(reply.body().as_deref().unwrap_or_default())
@@ -224,6 +236,16 @@ impl PhoneSocket {
     /// Sends a message.
     pub async fn send(&mut self, message: Message) {
         self.0.send(message).await.unwrap();
+    }
+
+    /// Waits for the next message, and says whether the connection ended instead.
+    pub async fn ends(&mut self) -> bool {
+        !matches!(
+            timeout(PATIENCE, self.0.next())
+                .await
+                .expect("nothing happened"),
+            Some(Ok(_))
+        )
     }
 
     /// The next text, binary or close message.

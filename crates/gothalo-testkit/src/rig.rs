@@ -4,6 +4,9 @@ use std::process::{Command, Stdio};
 
 use crate::Home;
 
+/// An address that is not loopback, as a phone would use. It is reserved for examples.
+pub const OUTSIDE_ADDRESS: &str = "192.0.2.7";
+
 const INSIDE: &str = "GOTHALO_IN_RIG";
 /// What a test inside the rig may know of the environment outside.
 const PASSED_ON: [&str; 4] = ["GOTHALO_BIN", "HERDR_BIN", "RUST_BACKTRACE", "AGENT_PATH"];
@@ -13,6 +16,15 @@ const PASSED_ON: [&str; 4] = ["GOTHALO_BIN", "HERDR_BIN", "RUST_BACKTRACE", "AGE
 /// The test binary starts itself again there, so call this as the whole body of a plain `#[test]`.
 /// It gets a process namespace too, so nothing that an agent starts outlives it.
 pub fn in_rig(test: impl AsyncFnOnce(Home)) {
+    run("", test);
+}
+
+/// The same, in a namespace whose loopback device also has [`OUTSIDE_ADDRESS`].
+pub fn in_rig_with_address(test: impl AsyncFnOnce(Home)) {
+    run(OUTSIDE_ADDRESS, test);
+}
+
+fn run(address: &str, test: impl AsyncFnOnce(Home)) {
     if std::env::var_os(INSIDE).is_some() {
         return tokio::runtime::Runtime::new()
             .unwrap()
@@ -29,6 +41,7 @@ pub fn in_rig(test: impl AsyncFnOnce(Home)) {
         .envs([
             ("PATH", "/usr/bin:/bin".as_ref()),
             ("AGENT_PATH", agents.as_os_str()),
+            ("RIG_ADDRESS", address.as_ref()),
             ("RIG_STATE", state.path().as_os_str()),
         ])
         .args([

@@ -10,6 +10,7 @@ use super::{
     BranchInfo, DeleteBranch, DeletedBranch, Diff, DiffRequest, Excerpt, Git, GitError, LineRange,
     Refusal, RepoState,
 };
+use crate::directory::check_directory;
 use crate::{Bridge, Error, ErrorKind, PaneRef, Result, ids};
 
 /// For one read. The app has given up long before, but a script may wait for a cold disk.
@@ -96,24 +97,22 @@ impl Bridge {
     /// Deletes a local branch, if every safety rule allows it now.
     pub async fn delete_branch(&self, request: DeleteBranch) -> Result<DeletedBranch> {
         let git = self.git()?;
+        check_directory("repo_root", Some(&request.repo_root.to_string_lossy())).await?;
         // There is no time limit: a deletion cannot be called back, so its outcome must be told.
         self.finish(async move |_| {
-            let deleting = tokio::task::spawn_blocking(move || {
-                check_root(&request.repo_root)?;
-                Ok(git.delete_branch(&request)?)
-            });
-            deleting.await?
+            Ok(tokio::task::spawn_blocking(move || git.delete_branch(&request)).await??)
         })
         .await
     }
 
     async fn agent_directory(&self, pane: &PaneRef) -> Result<PathBuf> {
         let agent = self.agent(pane).await?;
-        let cwd = agent.info().cwd.as_deref().map(Path::new);
-        let dir = cwd.filter(|dir| dir.is_absolute()).or(agent.directory());
         let unknown =
             || ErrorKind::NotFound.because(format_args!("the directory of {pane} is unknown"));
-        dir.map(Path::to_owned).ok_or_else(unknown)
+        agent
+            .start_directory()
+            .map(Path::to_owned)
+            .ok_or_else(unknown)
     }
 
     fn git(&self) -> Result<Arc<dyn Git>> {
@@ -136,25 +135,6 @@ impl Bridge {
             .await
             .map_err(slow)??)
     }
-}
-
-/// A path that would have to be tidied may not be the one that the user confirmed.
-fn check_root(root: &Path) -> Result<()> {
-    let text = root.to_string_lossy();
-    let clean = text.strip_prefix('/').is_some_and(|names| {
-        names.is_empty()
-            || names
-                .split('/')
-                .all(|name| !matches!(name, "" | "." | ".."))
-    });
-    if !clean {
-        let want = "repo_root must be an absolute path with no `.`, `..` or spare slash";
-        return Err(ErrorKind::Invalid.because(want));
-    }
-    if !root.is_dir() {
-        return Err(ErrorKind::Invalid.because(format_args!("repo_root {text} is not a directory")));
-    }
-    Ok(())
 }
 
 impl From<GitError> for Error {

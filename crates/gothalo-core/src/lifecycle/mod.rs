@@ -11,7 +11,6 @@ mod start;
 mod stop;
 
 pub use kinds::{Available, AvailableAgent};
-pub(crate) use panes::check_directory;
 pub use panes::{Direction, NewPane, PaneMade, PaneRequest};
 pub use restart::{RestartRequest, Restarted};
 pub use start::{FirstPrompt, StartRequest, Started};

@@ -10,6 +10,7 @@ use tokio::sync::oneshot;
 use tokio::time::timeout;
 
 use super::given;
+use crate::directory::check_directory;
 use crate::events::BridgeEvent;
 use crate::ids::{qualify, split};
 use crate::{Bridge, ErrorKind, PaneRef, Result};
@@ -108,7 +109,7 @@ impl Bridge {
             );
         }
         self.finish(|bridge| async move {
-            check_directory(given(request.place.cwd.as_ref())).await?;
+            check_directory("cwd", given(request.place.cwd.as_ref())).await?;
             let made = bridge.make_pane(&request.place).await?;
             let turn = bridge.0.lifecycle.operations.turn(&made.pane_id).await;
             let PaneMade {
@@ -206,27 +207,4 @@ impl Bridge {
         self.show_write(session).await;
         Ok(PaneMade::of(session, &pane))
     }
-}
-
-/// Herdr opens the home directory in place of one that it cannot use, so this is checked first.
-pub(crate) async fn check_directory(cwd: Option<&str>) -> Result<()> {
-    let Some(cwd) = cwd else { return Ok(()) };
-    let problem = match cwd.strip_prefix('/') {
-        None => "is not an absolute path",
-        Some(rest) if rest.ends_with('/') => "ends in a slash",
-        Some(rest)
-            if !rest.is_empty() && rest.split('/').any(|part| matches!(part, "" | "." | "..")) =>
-        {
-            "has a `.`, a `..` or a doubled slash in it"
-        }
-        Some(_) => match tokio::fs::metadata(cwd).await {
-            Ok(found) if found.is_dir() => return Ok(()),
-            Ok(_) => "is not a directory",
-            Err(error) => {
-                return Err(ErrorKind::Invalid
-                    .because(format_args!("cwd {cwd:?} cannot be used: {}", error.kind())));
-            }
-        },
-    };
-    Err(ErrorKind::Invalid.because(format_args!("cwd {cwd:?} {problem}")))
 }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::start::{Launch, default_name};
 use super::{FirstPrompt, NewPane, given};
+use crate::directory::check_directory;
 use crate::events::BridgeEvent;
 use crate::guard::check_size;
 use crate::{Agent, Bridge, Environment, ErrorKind, PaneRef, Result};
@@ -130,7 +131,7 @@ impl Bridge {
     async fn check_restartable(&self, agent: &Agent, cwd: &str) -> Result<()> {
         self.check_startable(agent.pane().session(), agent.kind())
             .await?;
-        super::check_directory(Some(cwd).filter(|cwd| !cwd.is_empty())).await
+        check_directory("cwd", Some(cwd).filter(|cwd| !cwd.is_empty())).await
     }
 
     /// A pane that runs only the agent, as `gothalo run` makes, closes with it and leaves no shell.

@@ -1,5 +1,6 @@
 //! Telling when a pane's shell takes commands.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use herdr_proto::{PaneProcessInfoParams, call};
@@ -29,17 +30,19 @@ const SHELLS: [&str; 14] = [
 ];
 
 /// What has a pane's keyboard.
-pub(super) struct Foreground {
+pub(crate) struct Foreground {
     /// The pane's own process.
-    pub(super) root: Option<u32>,
+    pub(crate) root: Option<u32>,
     /// The same, if it is a shell. A pane may run a command instead, and ends with it.
     pub(super) shell: Option<u32>,
     /// The command line that runs, unless the shell is alone.
-    pub(super) running: Option<String>,
+    pub(crate) running: Option<String>,
+    /// Where the leader of those processes works, or else the first that is known.
+    pub(crate) directory: Option<PathBuf>,
 }
 
 impl Bridge {
-    pub(super) async fn foreground(&self, pane: &PaneRef) -> Result<Foreground> {
+    pub(crate) async fn foreground(&self, pane: &PaneRef) -> Result<Foreground> {
         let params = PaneProcessInfoParams {
             pane_id: Some(pane.pane_id()),
             ..Default::default()
@@ -73,7 +76,15 @@ impl Bridge {
                 .unwrap_or_else(|| process.name.clone())
         });
         let elsewhere = shell.is_none() || info.foreground_process_group_id != shell;
+        let leader = processes
+            .iter()
+            .filter(|process| Some(process.pid) == info.foreground_process_group_id);
+        let mut directories = leader
+            .chain(processes)
+            .flat_map(|process| &process.cwd)
+            .map(PathBuf::from);
         Ok(Foreground {
+            directory: directories.find(|dir| dir.is_absolute()),
             root,
             shell,
             running: running.or_else(|| elsewhere.then(|| "another program".to_owned())),

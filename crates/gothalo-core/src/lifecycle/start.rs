@@ -8,9 +8,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, sleep};
 
-use super::panes::check_directory;
 use super::shell::POLL;
 use super::{NewPane, PaneMade, given};
+use crate::directory::check_directory;
 use crate::events::BridgeEvent;
 use crate::guard::check_size;
 use crate::screen::{Focus, reader};
@@ -177,7 +177,7 @@ impl Bridge {
             );
         }
         check_size(request.prompt.as_deref().unwrap_or_default())?;
-        check_directory(cwd).await?;
+        check_directory("cwd", cwd).await?;
         let client = self.client(session)?;
         self.check_startable(session, kind).await?;
         if let Some(name) = name

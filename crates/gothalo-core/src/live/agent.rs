@@ -74,6 +74,12 @@ impl Agent {
         ids::qualify(self.pane.session(), self.info.workspace_id.as_str())
     }
 
+    /// The directory that it was started in, which a tool that it runs elsewhere does not change.
+    pub(crate) fn start_directory(&self) -> Option<&Path> {
+        let cwd = self.info.cwd.as_deref().map(Path::new);
+        cwd.filter(|dir| dir.is_absolute()).or(self.directory())
+    }
+
     /// The directory that it works in.
     pub fn directory(&self) -> Option<&Path> {
         let known = [&self.info.foreground_cwd, &self.info.cwd]

@@ -86,6 +86,12 @@ impl Locator {
         )
     }
 
+    /// Where a Claude Code that has reported no session keeps its settings.
+    pub(crate) fn claude_settings(&self, fallback: &Environment) -> Option<PathBuf> {
+        let search = Search::new(self, &Arc::new(fallback.clone())).ok()?;
+        search.claude_settings().ok()
+    }
+
     /// The session as it was reported, or nothing.
     pub(super) fn session_value(&self) -> &str {
         self.session.as_ref().map_or("", |session| &session.value)
@@ -203,9 +209,7 @@ impl Search {
         let (cwd, id) = (&self.cwd, self.id.as_deref());
         let place = match &*self.kind {
             "claude" => {
-                let projects = self
-                    .directory(&["CLAUDE_CONFIG_DIR"], ".claude")?
-                    .join("projects");
+                let projects = self.claude_settings()?.join("projects");
                 id.map_or_else(
                     || claude::newest(&projects, cwd),
                     |id| Some(claude::find(&projects, cwd, id)),
@@ -253,6 +257,10 @@ impl Search {
         named
             .or_else(|| Some(self.environment.home()?.join(usual)))
             .ok_or(TranscriptError::NotFound)
+    }
+
+    fn claude_settings(&self) -> Result<PathBuf, TranscriptError> {
+        self.directory(&["CLAUDE_CONFIG_DIR"], ".claude")
     }
 
     /// A variable's path as the agent takes it: from its home after a `~`, or from its directory.

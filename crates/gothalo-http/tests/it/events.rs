@@ -325,15 +325,20 @@ async fn an_unbroken_run_of_deltas_brings_the_snapshot_along() {
     );
 }
 
-#[tokio::test]
-async fn a_client_that_stops_reading_is_closed_and_holds_nobody_up() {
-    let (bridge, link) = linked().await;
-    let (mut slow, mut quick) = (bridge.phone.events().await, bridge.phone.events().await);
+/// Sends more events than a client may fall behind by, all of which `quick` reads.
+pub(crate) async fn flood(link: &FaultyLink, quick: &mut gothalo_testkit::PhoneSocket) {
     // The first events fill the slow client's socket, and the rest its backlog.
     for n in 0..400 {
         link.inject(json!({ "event": "filler", "data": { "n": n, "text": "x".repeat(if n < 60 { 256 * 1024 } else { 0 }) } }));
         assert_eq!(quick.frame("filler").await["payload"]["n"], n);
     }
+}
+
+#[tokio::test]
+async fn a_client_that_stops_reading_is_closed_and_holds_nobody_up() {
+    let (bridge, link) = linked().await;
+    let (mut slow, mut quick) = (bridge.phone.events().await, bridge.phone.events().await);
+    flood(&link, &mut quick).await;
     assert_eq!(
         slow.closed().await,
         (4000, "resync: subscriber lagged".into())

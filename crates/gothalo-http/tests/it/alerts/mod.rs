@@ -13,11 +13,11 @@ use gothalo_testkit::push::MockPush;
 use gothalo_testkit::{Home, Phone, TestBridge, eventually};
 use serde_json::{Value, json};
 
-const TOKEN: &str = "phone:test-only";
+pub(crate) const TOKEN: &str = "phone:test-only";
 const TOPIC: &str = "herd";
 
 /// A bridge with all three channels, whose client reaches nothing but the mock.
-async fn start() -> (TestBridge, MockPush) {
+pub(crate) async fn start() -> (TestBridge, MockPush) {
     let (mock, home) = (MockPush::start().await, Home::default());
     let settings = Settings {
         service_account_path: home.write("account.json", mock.service_account().to_string()),

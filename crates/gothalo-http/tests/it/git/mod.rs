@@ -2,6 +2,7 @@
 
 mod branches;
 mod diffs;
+mod suggestions;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -10,13 +11,13 @@ use gothalo_git::Gix;
 use gothalo_testkit::TestBridge;
 
 /// A bridge, and a repository on `main` in its home.
-struct Shop {
-    bridge: TestBridge,
-    root: PathBuf,
+pub(crate) struct Shop {
+    pub(crate) bridge: TestBridge,
+    pub(crate) root: PathBuf,
 }
 
 impl Shop {
-    async fn open() -> Self {
+    pub(crate) async fn open() -> Self {
         let bridge = TestBridge::start_with(|config, home| {
             config.git = Some(Arc::new(Gix::new(&home.env)));
         })
@@ -38,7 +39,7 @@ impl Shop {
     }
 
     /// Runs git in the repository, with arguments that are split at spaces.
-    fn git(&self, line: &str) -> String {
+    pub(crate) fn git(&self, line: &str) -> String {
         let mut git = self.bridge.home.command("git").into_std();
         let output = git
             .args(line.split(' '))

@@ -11,7 +11,7 @@ use tokio::io::AsyncWriteExt;
 use super::pane_count;
 
 /// Installs a `claude` that runs `before`, and then logs each start and each line that it is given.
-fn install(bridge: &TestBridge, before: &str) {
+pub(crate) fn install(bridge: &TestBridge, before: &str) {
     let screen = composer("");
     let (above, below) = screen.split_once("❯ ").unwrap();
     // The terminal's own echo puts typed text after the prompt mark.

@@ -27,12 +27,12 @@ async fn report_session(
         .await;
 }
 
-async fn start_session(bridge: &TestBridge, agent: &ReplayAgent, id: &str, cause: &str) {
+pub(crate) async fn start_session(bridge: &TestBridge, agent: &ReplayAgent, id: &str, cause: &str) {
     report_session(bridge, &bridge.backend, &agent.pane, id, cause).await;
 }
 
 /// Claude Code in the home directory, and the file of its session.
-async fn claude(bridge: &TestBridge, id: &str, content: &str) -> (ReplayAgent, PathBuf) {
+pub(crate) async fn claude(bridge: &TestBridge, id: &str, content: &str) -> (ReplayAgent, PathBuf) {
     let (file, agent) = (
         session_file(bridge, id, content),
         bridge.agent("claude").await,
@@ -41,7 +41,7 @@ async fn claude(bridge: &TestBridge, id: &str, content: &str) -> (ReplayAgent, P
     (agent, file)
 }
 
-fn session_file(bridge: &TestBridge, id: &str, content: &str) -> PathBuf {
+pub(crate) fn session_file(bridge: &TestBridge, id: &str, content: &str) -> PathBuf {
     let directory = home(bridge).replace(|c: char| !c.is_ascii_alphanumeric(), "-");
     bridge
         .home
@@ -60,7 +60,7 @@ fn home(bridge: &TestBridge) -> String {
 }
 
 /// A line in which `role` says something, this many seconds into 1970.
-fn said(role: &str, text: &str, second: u8) -> String {
+pub(crate) fn said(role: &str, text: &str, second: u8) -> String {
     let time = format!("1970-01-01T00:00:{second:02}Z");
     format!(
         "{}\n",
