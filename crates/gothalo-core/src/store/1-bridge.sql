@@ -4,7 +4,9 @@ CREATE TABLE devices (
     name        TEXT NOT NULL,
     bearer_hash BLOB NOT NULL UNIQUE,
     paired_at   INTEGER NOT NULL,
-    last_seen   INTEGER
+    last_seen   INTEGER,
+    read_only   INTEGER NOT NULL DEFAULT 0,
+    expires_at  INTEGER
 ) STRICT;
 
 -- One row: no sequence number at or above `next` has been handed out.
@@ -19,3 +21,14 @@ CREATE TABLE writes (
     started_at INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX writes_by_age ON writes (started_at);
+
+-- Who did what. `device` is null for the admin token, and outlives the device's own row.
+CREATE TABLE audit (
+    id      INTEGER PRIMARY KEY,
+    at      INTEGER NOT NULL,
+    device  TEXT,
+    name    TEXT NOT NULL,
+    action  TEXT NOT NULL,
+    target  TEXT NOT NULL,
+    outcome TEXT NOT NULL
+) STRICT;
