@@ -75,7 +75,8 @@ impl Scene {
             scene
                 .run(move |db| {
                     db.execute(
-                        "INSERT INTO devices VALUES (?1, ?1, CAST(?1 AS BLOB), 0, NULL)",
+                        "INSERT INTO devices (id, name, bearer_hash, paired_at)
+                         VALUES (?1, ?1, CAST(?1 AS BLOB), 0)",
                         [id],
                     )?;
                     roster::register(db, id, &Target::Fcm(id.into()))
