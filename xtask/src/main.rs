@@ -21,7 +21,7 @@ struct Args {
 
 #[derive(Subcommand)]
 enum Task {
-    /// Write the schemas of herdr-proto's types into schemas/.
+    /// Write the schemas of Herdr's API and the bridge's into schemas/.
     Schema,
     /// Fail if the types differ from schemas/.
     SchemaCheck {

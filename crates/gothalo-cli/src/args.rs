@@ -31,6 +31,8 @@ enum Command {
     DemoAgent(crate::demo::agent::Args),
     /// List or revoke paired devices
     Devices(devices::Args),
+    /// Show who did what to which pane, and what came of it
+    Audit(crate::audit::Args),
     #[command(flatten)]
     Desk(desk::Command),
     /// Run the built-in host in the foreground
@@ -75,6 +77,7 @@ impl Cli {
             Command::Demo(args) => args.run(env).await?,
             Command::DemoAgent(args) => args.run(env).await?,
             Command::Devices(args) => args.run(env).await?,
+            Command::Audit(args) => args.run(env).await?,
             Command::Alerts(command) => command.run(env).await?,
             Command::Inspect(command) => command.run(env).await?,
             Command::Version { quiet: true } => print(API_VERSION)?,

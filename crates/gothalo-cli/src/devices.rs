@@ -21,7 +21,10 @@ pub(crate) struct Args {
 #[derive(clap::Subcommand)]
 enum Command {
     /// List the paired devices
-    List,
+    List {
+ /// Print JSON
+ #[arg(long)]
+ json: bool },
     /// Forget a device and end its connections
     Revoke {
         /// The id from `devices list`
@@ -41,25 +44,14 @@ impl Args {
         }
         let settings = self.config.load(env)?;
         match self.command {
-            Command::List => {
+            Command::List { json } => {
                 let Listed { devices } = settings.get("/admin/devices").await?;
-                let row = |device: Device| {
-                    let paired = device
-                        .paired_at
-                        .to_zoned_datetime(TimeZone::system())
-                        .strftime("%Y-%m-%d %H:%M")
-                        .to_string();
-                    [
-                        device.id.to_string(),
-                        device.name,
-                        paired,
-                        device.last_seen.map_or("never".into(), ago),
-                    ]
-                };
-                print_table(
-                    ["ID", "NAME", "PAIRED", "LAST SEEN"],
-                    devices.into_iter().map(row),
-                )?;
+                if json {
+                    print(format_args!("{:#}", json!({ "devices": devices })))?;
+                } else {
+                    let header = ["ID", "NAME", "PAIRED", "LAST SEEN", "LIMITS"];
+                    print_table(header, devices.into_iter().map(row))?;
+                }
             }
             Command::Revoke { id } => {
                 let Revoked { name } = settings
@@ -70,6 +62,27 @@ impl Args {
         }
         Ok(())
     }
+}
+
+fn row(device: Device) -> [String; 5] {
+    let minute = |at| local(at, "%Y-%m-%d %H:%M");
+    let limits = [
+        device.read_only.then(|| "read-only".to_owned()),
+        device.expires_at.map(|at| format!("until {}", minute(at))),
+    ];
+    [
+        device.id.to_string(),
+        device.name,
+        minute(device.paired_at),
+        device.last_seen.map_or("never".into(), ago),
+        limits.into_iter().flatten().collect::<Vec<_>>().join(", "),
+    ]
+}
+
+/// A time in this machine's zone.
+pub(crate) fn local(at: Timestamp, format: &str) -> String {
+    let zoned = at.to_zoned_datetime(TimeZone::system());
+    zoned.strftime(format).to_string()
 }
 
 pub(crate) fn ago(then: Timestamp) -> String {

@@ -19,6 +19,7 @@
 
 pub mod alerts;
 mod args;
+mod audit;
 mod backend;
 mod config;
 mod daemon;

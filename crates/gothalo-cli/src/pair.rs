@@ -2,8 +2,9 @@
 
 use std::io::{IsTerminal, stdout};
 
-use anyhow::Result;
-use gothalo_core::auth::PairingCode;
+use anyhow::{Result, ensure};
+use gothalo_core::auth::{PairingCode, Terms};
+use jiff::{Span, SpanRelativeTo};
 use gothalo_core::{Bridge, Environment};
 use qrcode::render::unicode::Dense1x2;
 use qrcode::{EcLevel, QrCode};
@@ -18,6 +19,12 @@ pub(crate) struct Args {
     /// Show a link to the web app, for the phone's camera, in place of the Flutter app's code
     #[arg(long)]
     web: bool,
+    /// Let the device watch and get alerts, but not type, answer, start or close anything
+    #[arg(long)]
+    read_only: bool,
+    /// Revoke the device this long after it pairs, such as 90m, 12h or 7d
+    #[arg(long, value_name = "DURATION", value_parser = seconds)]
+    expires: Option<u32>,
     #[command(flatten)]
     config: ConfigArg,
 }
@@ -25,23 +32,57 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) async fn run(self, env: Environment) -> Result<()> {
         let settings = self.config.load(env)?;
-        let code = settings.pairing_code().await?;
+        let code = settings.pairing_code_on(Terms {
+            read_only: self.read_only,
+            expires_in_s: self.expires,
+        });
+        let code = code.await?;
         if self.web {
             return show_link(&code, &settings);
         }
         warn_if_unreachable(&code, &settings);
-        let payload = serde_json::to_string(&code)?;
+        let payload = json!({ "url": code.url, "code": code.code }).to_string();
         print_qr(&payload)?;
         print(payload)?;
-        eprintln!("Scan this within 5 minutes. It pairs one device.");
+        eprintln!("Scan this within 5 minutes. It pairs {}.", what(&code));
         Ok(())
     }
 }
 
 impl Settings {
     pub(crate) async fn pairing_code(&self) -> Result<PairingCode> {
-        self.post("/admin/pairing", json!({})).await
+        self.pairing_code_on(Terms::default()).await
     }
+
+    async fn pairing_code_on(&self, terms: Terms) -> Result<PairingCode> {
+        let code: PairingCode = self.post("/admin/pairing", json!(terms)).await?;
+        // The Go bridge ignores the request's body, and its code would give everything.
+        ensure!(
+            code.terms.unwrap_or_default() == terms,
+            "the bridge that is running cannot limit a device; restart it with this gothalo"
+        );
+        Ok(code)
+    }
+}
+
+fn seconds(text: &str) -> Result<u32, &'static str> {
+    let span = text.trim().to_ascii_lowercase().parse::<Span>().ok();
+    let duration = span.and_then(|it| it.to_duration(SpanRelativeTo::days_are_24_hours()).ok());
+    let seconds = duration.and_then(|it| it.as_secs().try_into().ok());
+    seconds
+        .filter(|seconds| *seconds > 0)
+        .ok_or("want seconds, minutes, hours, days or weeks, such as 90m, 12h or 7d")
+}
+
+/// What a code pairs, in words.
+fn what(code: &PairingCode) -> String {
+    let terms = code.terms.unwrap_or_default();
+    let kind = if terms.read_only { "read-only " } else { "" };
+    let time = terms.expires_in_s.map(|seconds| {
+        let duration = jiff::SignedDuration::from_secs(seconds.into());
+        format!(", for {duration:#}")
+    });
+    format!("one {kind}device{}", time.unwrap_or_default())
 }
 
 /// Tells how to pair the first device. A code is shown only in a terminal, so none reaches a log.
@@ -62,8 +103,8 @@ fn show_link(code: &PairingCode, settings: &Settings) -> Result<()> {
     print_qr(&link)?;
     print(link)?;
     eprintln!(
-        "Scan or open this within 5 minutes, or type {} in the app. It pairs one device.",
-        spelled(code)
+        "Scan or open this within 5 minutes, or type {} in the app. It pairs {}.",
+        spelled(code), what(code)
     );
     Ok(())
 }

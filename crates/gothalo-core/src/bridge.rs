@@ -10,7 +10,8 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use tokio_util::task::TaskTracker;
 
 use crate::alerts::{Alerts, AlertsConfig};
-use crate::auth::{Codes, Devices};
+use crate::audit::Unsaved;
+use crate::auth::{Codes, Devices, Rates};
 use crate::conversations::Conversations;
 use crate::events::Bus;
 use crate::git::Git;
@@ -30,6 +31,7 @@ pub const API_VERSION: u32 = 11;
 /// Abilities beyond [`API_VERSION`].
 const FEATURES: &[&[&str]] = &[
     &["answer", "idempotency_key", "needs_input", "send_receipt"],
+    &["read_only", "unpair"],
     crate::alerts::FEATURES,
     crate::conversations::FEATURES,
     crate::git::FEATURES,
@@ -52,6 +54,8 @@ pub struct BridgeConfig {
     pub server_name: String,
     /// Where phones reach it, for the pairing QR.
     pub public_url: String,
+    /// How often callers may write.
+    pub rates: Rates,
     /// Where agents keep their files, and the `PATH` on which they are found. Empty by default.
     pub environment: Environment,
     /// Finds sessions other than the default one.
@@ -78,6 +82,7 @@ impl BridgeConfig {
             server_id: crate::random_hex::<8>(),
             server_name: "gothalo".to_owned(),
             public_url: String::new(),
+            rates: Rates::default(),
             environment: Environment::default(),
             discovery: None,
             herdr_cli: None,
@@ -122,6 +127,7 @@ pub(crate) struct Shared {
     pub(crate) store: Store,
     pub(crate) devices: Devices,
     pub(crate) codes: Codes,
+    pub(crate) audit: Unsaved,
     pub(crate) sequence: Arc<Sequence>,
     pub(crate) model: Arc<Model>,
     pub(crate) events: Arc<Bus>,
@@ -151,7 +157,8 @@ impl Bridge {
         let stopped = CancellationToken::new();
         let shared = Shared {
             admin_hash: hash(config.admin_token.expose()),
-            devices: Devices::load(&store).await?,
+            devices: Devices::load(&store, config.rates).await?,
+            audit: Unsaved::default(),
             codes: Codes::default(),
             sequence: Arc::new(Sequence::reserve(&store).await?),
             model: Arc::default(),
@@ -173,6 +180,8 @@ impl Bridge {
         };
         let bridge = Self(Arc::new(shared), Some(Arc::new(stopped.drop_guard())));
 
+        bridge.drop_expired().await;
+        bridge.background(Self::expire_devices);
         // Watchers of the model start before the first session, so that they miss nothing.
         bridge.start_alerts();
         bridge.start_conversations();
@@ -196,6 +205,11 @@ impl Bridge {
             version: API_VERSION,
             features: FEATURES.concat(),
         }
+    }
+
+    /// Where phones reach it, or empty.
+    pub fn public_url(&self) -> &str {
+        &self.0.config.public_url
     }
 
     /// Ends every stream, waits for writes in progress, and stops.

@@ -27,6 +27,7 @@
 //! ```
 
 pub mod alerts;
+pub mod audit;
 pub mod auth;
 mod bridge;
 mod card;
@@ -44,6 +45,7 @@ mod ids;
 pub mod lifecycle;
 mod live;
 pub mod machine;
+mod metrics;
 pub mod outbound;
 pub mod proxy;
 pub mod push;
@@ -64,4 +66,5 @@ pub use guard::{Answered, Approval, Receipt, Refusal, SendRequest, Sent};
 pub use idempotency::{KeyedWrite, WriteReply};
 pub use ids::{DEFAULT_SESSION, PaneRef};
 pub use live::{Agent, AgentChange, Discovery, Snapshot, StateSeq};
+pub use metrics::Census;
 pub use secret::{Secret, random_hex};

@@ -6,8 +6,8 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::directory::check_directory;
-use crate::ids::{each_id, qualify_all};
-use crate::{Bridge, DEFAULT_SESSION, ErrorKind, Result};
+use crate::ids::{each_id, qualify, qualify_all};
+use crate::{Bridge, Caller, DEFAULT_SESSION, ErrorKind, Result};
 
 /// The methods that only read.
 pub const READS: [&str; 10] = [
@@ -43,6 +43,26 @@ pub const WRITES: [&str; 12] = [
 const WRITE_TIME: Duration = Duration::from_secs(120);
 
 impl Bridge {
+    /// [`Bridge::herdr`] on behalf of a caller. What is not a read needs leave to write, and is audited.
+    pub async fn herdr_for(
+        &self,
+        caller: &Caller,
+        method: String,
+        params: Value,
+        session: Option<String>,
+    ) -> Result<Value> {
+        if READS.contains(&method.as_str()) {
+            return self.herdr(&method, params, session.as_deref()).await;
+        }
+        let action = match WRITES.contains(&method.as_str()) {
+            true => format!("herdr {method}"),
+            false => "herdr".to_owned(),
+        };
+        let target = targets(params.clone(), session.as_deref());
+        let call = async move |bridge: Self| bridge.herdr(&method, params, session.as_deref()).await;
+        self.audited(caller, &action, &target, call).await
+    }
+
     /// Makes one of the calls in [`READS`] or [`WRITES`], and gives Herdr's result with its ids qualified.
     pub async fn herdr(
         &self,
@@ -80,6 +100,14 @@ impl Bridge {
         })
         .await
     }
+}
+
+/// Every id that a call names, as clients see it.
+fn targets(mut params: Value, session: Option<&str>) -> String {
+    let session = route(&mut params, session).unwrap_or_else(|_| DEFAULT_SESSION.to_owned());
+    let mut ids = Vec::new();
+    each_id(&mut params, &mut |id| ids.push(qualify(&session, id)));
+    ids.join(" ")
 }
 
 /// Takes the session prefixes off the ids in `params`, and gives the one session that they name.

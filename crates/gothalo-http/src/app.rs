@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use axum::body::Body;
 use axum::extract::Request;
 use axum::response::{IntoResponse, Response};
-use http::header::{self, HeaderMap, HeaderName, HeaderValue};
-use http::{Method, StatusCode};
+use http::{Method, StatusCode, header};
 use tower::ServiceExt;
 use tower_http::services::ServeDir;
 
+use crate::compact::{known_tags, takes_gzip};
 use crate::problem::Problem;
 
 /// Only this origin's own files run or show. Calls may go anywhere, because the other machines that
@@ -70,13 +70,13 @@ fn built_in(request: &Request) -> Option<Response> {
         (header::CONTENT_SECURITY_POLICY, POLICY),
     ];
     let asked = request.headers();
-    if items(asked, header::IF_NONE_MATCH).any(|tag| tag.trim_start_matches("W/") == file.tag) {
+    if known_tags(asked).any(|tag| tag == file.tag) {
         return Some((StatusCode::NOT_MODIFIED, head).into_response());
     }
     let media_type = [(header::CONTENT_TYPE, file.media_type)];
     let packed = file.gzip.len() < file.plain.len();
     Some(
-        if packed && items(asked, header::ACCEPT_ENCODING).any(takes_gzip) {
+        if packed && takes_gzip(asked) {
             let encoding = [(header::CONTENT_ENCODING, "gzip")];
             (head, media_type, encoding, file.gzip).into_response()
         } else {
@@ -95,19 +95,4 @@ async fn from_directory(directory: &Path, mut request: Request) -> Option<Respon
     ];
     (response.status() != StatusCode::NOT_FOUND)
         .then(|| (head, response.map(Body::new)).into_response())
-}
-
-/// The members of a header that is a list.
-fn items(headers: &HeaderMap, name: HeaderName) -> impl Iterator<Item = &str> {
-    let lines = headers.get_all(name).into_iter();
-    lines
-        .flat_map(HeaderValue::to_str)
-        .flat_map(|line| line.split(','))
-        .map(str::trim)
-}
-
-fn takes_gzip(item: &str) -> bool {
-    let (coding, weight) = item.split_once(';').unwrap_or((item, ""));
-    coding.trim().eq_ignore_ascii_case("gzip")
-        && weight.trim().trim_start_matches("q=").parse::<f32>() != Ok(0.0)
 }

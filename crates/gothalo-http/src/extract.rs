@@ -10,6 +10,7 @@ use http::StatusCode;
 use http::request::Parts;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use hyper::body::Body as _;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tokio::time::timeout;
@@ -22,9 +23,11 @@ const MAX_BODY: usize = 1024 * 1024;
 const BODY_TIME: Duration = Duration::from_secs(30);
 
 /// A request type that can say what it should look like.
-pub(crate) trait Shape: DeserializeOwned {
+pub(crate) trait Shape: DeserializeOwned + JsonSchema {
     /// Such as `{pane,text}`.
     const WANT: &'static str;
+    /// Whether an empty body stands for `{}`.
+    const OPTIONAL: bool = false;
 
     /// The 400 for a request that does not look like that.
     fn wanted() -> Problem {
@@ -41,6 +44,8 @@ impl<T: Shape, S: Sync> FromRequest<S> for JsonBody<T> {
     async fn from_request(request: Request, _: &S) -> Reply<Self> {
         let bytes = whole_body(request.into_body()).await?;
         let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+        let absent = T::OPTIONAL && json.trim_ascii().is_empty();
+        let json = if absent { b"{}" } else { json };
         // serde would also fill a struct from an array, by position.
         if !json.trim_ascii_start().starts_with(b"{") {
             return Err(Problem::bad_request(format_args!(
@@ -90,9 +95,10 @@ impl<T: Shape, S: Sync> FromRequestParts<S> for Params<T> {
     }
 }
 
-/// A pane id that is not empty.
-#[derive(Deserialize)]
+/// A pane's id, behind `<session>/` outside the default session.
+#[derive(Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
+#[schemars(extend("minLength" = 1))]
 pub(crate) struct Pane(pub(crate) PaneRef);
 
 impl TryFrom<String> for Pane {

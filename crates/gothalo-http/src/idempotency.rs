@@ -76,7 +76,7 @@ pub(crate) async fn once(
         status,
         content_type,
         body,
-    } = kept.map_err(|error| Problem::new(StatusCode::INTERNAL_SERVER_ERROR, error))?;
+    } = kept.map_err(Problem::internal)?;
     let status = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
     Ok((status, [(header::CONTENT_TYPE, content_type)], body).into_response())
 }

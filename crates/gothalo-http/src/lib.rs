@@ -23,9 +23,13 @@
 
 mod app;
 mod auth;
+mod compact;
 mod cors;
 mod extract;
+mod hosts;
 mod idempotency;
+mod metrics;
+mod openapi;
 mod outbound;
 mod problem;
 mod relay;
@@ -33,6 +37,7 @@ mod routes;
 mod server;
 mod socket;
 
+pub use openapi::{frame_schemas, openapi};
 pub use outbound::HttpClient;
 pub use relay::HttpRelay;
 pub use server::{HttpConfig, serve};

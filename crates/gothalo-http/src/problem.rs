@@ -8,15 +8,35 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use gothalo_core::ErrorKind;
 use http::{StatusCode, header};
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 /// The routes on which the Flutter app expects `{"error": …}`, for every status but 401.
-const JSON_ERRORS: [&str; 3] = ["/herdr", "/branch-info", "/branch-delete"];
+pub(crate) const JSON_ERRORS: [&str; 3] = ["/herdr", "/branch-info", "/branch-delete"];
 /// Characters in an error. The Flutter app shows no longer one.
 const MAX_LINE: usize = 399;
 
 /// What a handler gives.
 pub(crate) type Reply<T = Response> = Result<T, Problem>;
+
+/// `{"ok": true}`, and the fields of `T`.
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline, description = "")]
+pub(crate) struct Done<T = ()> {
+    /// Always true.
+    ok: bool,
+    #[serde(flatten)]
+    what: T,
+}
+
+pub(crate) fn done<T>(what: T) -> Reply<Json<Done<T>>> {
+    Ok(Json(Done { ok: true, what }))
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct JsonError {
+    error: String,
+}
 
 /// A refusal: a status and one line.
 #[derive(Debug, Clone)]
@@ -39,6 +59,10 @@ impl Problem {
             line.push('…');
         }
         Self { status, line }
+    }
+
+    pub(crate) fn internal(message: impl ToString) -> Self {
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, message)
     }
 
     pub(crate) fn bad_request(message: impl ToString) -> Self {
@@ -102,7 +126,7 @@ pub(crate) async fn shape(request: Request, next: Next) -> Response {
         )
             .into_response();
     }
-    if !as_json || status.is_success() || status == StatusCode::UNAUTHORIZED {
+    if !as_json || status.as_u16() < 400 || status == StatusCode::UNAUTHORIZED {
         return response;
     }
     let (mut head, body) = response.into_parts();
@@ -111,9 +135,6 @@ pub(crate) async fn shape(request: Request, next: Next) -> Response {
         .unwrap_or_default();
     head.headers.remove(header::CONTENT_TYPE);
     head.headers.remove(header::CONTENT_LENGTH);
-    (
-        head,
-        Json(json!({ "error": String::from_utf8_lossy(&line).trim_end() })),
-    )
-        .into_response()
+    let error = String::from_utf8_lossy(&line).trim_end().to_owned();
+    (head, Json(JsonError { error })).into_response()
 }

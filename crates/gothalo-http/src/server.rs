@@ -33,6 +33,8 @@ const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 pub struct HttpConfig {
     /// Browser origins that may read replies, besides the published Flutter web app's.
     pub allowed_origins: Vec<String>,
+    /// Hosts by which the bridge may be asked for, besides loopback, the bound address and the public URL's.
+    pub allowed_hosts: Vec<String>,
     /// A directory to serve at `/` in place of the built-in web app.
     pub web_dir: Option<std::path::PathBuf>,
 }

@@ -25,6 +25,7 @@ mod phone;
 pub mod push;
 mod replay;
 mod rig;
+pub mod schemas;
 pub mod screens;
 mod wait;
 

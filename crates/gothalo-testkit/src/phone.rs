@@ -14,9 +14,10 @@ pub use tokio_tungstenite::tungstenite::Message;
 use tokio_tungstenite::tungstenite::client::IntoClientRequest;
 use tokio_tungstenite::{MaybeTlsStream, WebSocketStream, connect_async};
 
+use crate::schemas::{check_frame, check_reply};
 use crate::{PATIENCE, eventually};
 
-/// Someone with a token, or with none.
+/// Someone with a token, or with none. It checks all that it gets against the published schemas.
 #[derive(Clone)]
 pub struct Phone {
     /// The bridge's `host:port`.
@@ -37,6 +38,8 @@ pub struct Reply {
     pub headers: HeaderMap,
     /// The body.
     pub text: String,
+    /// The body as it came.
+    pub bytes: Bytes,
 }
 
 impl Reply {
@@ -91,7 +94,12 @@ impl Phone {
 
     /// Pairs a new device, using this phone's admin token to make the code.
     pub async fn pair(&self, name: &str) -> Self {
-        let code = self.post("/admin/pairing", json!({})).await.json()["code"].clone();
+        self.pair_on(name, json!({})).await
+    }
+
+    /// The same, on terms such as `{"read_only": true}`.
+    pub async fn pair_on(&self, name: &str, terms: Value) -> Self {
+        let code = self.post("/admin/pairing", terms).await.json()["code"].clone();
         let paired = Self::new(&self.addr, "")
             .post("/pair", json!({ "code": code, "device_name": name }))
             .await
@@ -129,11 +137,14 @@ impl Phone {
             .await
             .unwrap()
             .into_parts();
-        Reply {
+        let reply = Reply {
             status: head.status.as_u16(),
             headers: head.headers,
             text: String::from_utf8_lossy(&body).into_owned(),
-        }
+ bytes: body,
+        };
+ check_reply(method, path, &reply);
+ reply
     }
 
     /// A GET.
@@ -209,7 +220,7 @@ impl Phone {
             request.headers_mut().append(*name, value.parse().unwrap());
         }
         match connect_async(request).await {
-            Ok((socket, _)) => Ok(PhoneSocket(socket)),
+            Ok((socket, _)) => Ok(PhoneSocket(socket, path.to_owned())),
             Err(Error::Http(reply)) => {
                 let text = String::from_utf8_lossy(reply.body().as_deref().unwrap_or_default())
                     .trim_end()
@@ -230,7 +241,7 @@ impl Phone {
 
 /// An open WebSocket.
 #[derive(Debug)]
-pub struct PhoneSocket(WebSocketStream<MaybeTlsStream<TcpStream>>);
+pub struct PhoneSocket(WebSocketStream<MaybeTlsStream<TcpStream>>, String);
 
 impl PhoneSocket {
     /// Sends a message.
@@ -258,6 +269,9 @@ impl PhoneSocket {
                 .unwrap()
             {
                 Message::Ping(_) | Message::Pong(_) => {}
+                Message::Text(text) => {
+ check_frame(&self.1, &text);
+ return Message::Text(text); }
                 message => return message,
             }
         }

@@ -1,8 +1,9 @@
-//! Writes the schemas of herdr-proto's types, and checks them.
+//! Writes the schemas of herdr-proto's types and of the bridge's API, and checks them.
 //!
 //! A file names the schema of each kind of line under `schemas`, as Herdr's own files do.
 
 mod diff;
+mod drift;
 mod node;
 
 use std::fs;
@@ -24,6 +25,13 @@ fn files() -> [(&'static str, Value); 2] {
     [
         ("schemas/herdr-api.json", api()),
         ("schemas/terminal-stream.json", terminal_stream()),
+    ]
+}
+
+fn bridge_files() -> [(&'static str, Value); 2] {
+    [
+        ("schemas/openapi.json", gothalo_http::openapi()),
+        ("schemas/websocket-frames.json", gothalo_http::frame_schemas()),
     ]
 }
 
@@ -68,7 +76,7 @@ fn document(title: &str, schemas: Value, mut generator: SchemaGenerator) -> Valu
 
 pub(crate) fn write(root: &Path) -> Result<()> {
     fs::create_dir_all(root.join("schemas")).context("cannot create schemas/")?;
-    for (name, document) in files() {
+    for (name, document) in files().into_iter().chain(bridge_files()) {
         fs::write(root.join(name), format!("{document:#}\n"))
             .with_context(|| format!("cannot write {name}"))?;
         println!("wrote {name}");
@@ -91,6 +99,10 @@ pub(crate) fn check(root: &Path) -> Result<()> {
                 .iter()
                 .map(|change| format!("{name}: {}", change.text)),
         );
+    }
+    for (name, current) in bridge_files() {
+        let saved = read_json(&root.join(name)).context("run `cargo xtask schema`")?;
+        drift::find(&format!("{name}#"), &saved, &current, &mut problems);
     }
     report(
         "the types differ from schemas/; if that is meant, run `cargo xtask schema`",
@@ -117,13 +129,18 @@ pub(crate) fn check_against(file: &Path) -> Result<()> {
 }
 
 fn read(path: &Path) -> Result<Value> {
-    let name = path.display();
-    let text = fs::read_to_string(path).with_context(|| format!("cannot read {name}"))?;
-    let document: Value = serde_json::from_str(text.trim_start_matches('\u{feff}'))
-        .with_context(|| format!("{name} is not JSON"))?;
+    let document = read_json(path)?;
     ensure!(
         document["schemas"].is_object(),
-        "{name} is not an API schema: it has no `schemas`"
+        "{} is not an API schema: it has no `schemas`",
+        path.display()
     );
     Ok(document)
+}
+
+fn read_json(path: &Path) -> Result<Value> {
+    let name = path.display();
+    let text = fs::read_to_string(path).with_context(|| format!("cannot read {name}"))?;
+    serde_json::from_str(text.trim_start_matches('\u{feff}'))
+        .with_context(|| format!("{name} is not JSON"))
 }

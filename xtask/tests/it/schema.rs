@@ -158,3 +158,17 @@ fn a_file_that_cannot_be_compared_fails() {
     after(|file| file["$defs"]["Request"] = json!({"$ref": "#/$defs/Request"}))
         .breaks("leads in a circle");
 }
+
+#[test]
+fn drift_in_the_bridges_own_api_is_named() {
+    for (name, from, to, says) in [
+        ("openapi.json", r#""/approve""#, r#""/agree""#, "openapi.json#/paths/approve was added"),
+        ("websocket-frames.json", r#""const": "hello""#, r#""const": "hi""#, "properties/type/const changed"),
+    ] {
+        let dir = tempfile::tempdir().unwrap();
+        xtask(dir.path(), &["schema"]).unwrap();
+        let file = dir.path().join("schemas").join(name);
+        fs::write(&file, fs::read_to_string(&file).unwrap().replace(from, to)).unwrap();
+        fails(&xtask(dir.path(), &["schema-check"]), says);
+    }
+}

@@ -68,16 +68,12 @@ impl Bridge {
     /// Answers the prompt that a Web Push alert told of, through the guard, and spends the token.
     pub async fn answer_alert(&self, token: &Secret, action: Action) -> Result<Approval> {
         let (grant, answer) = self.0.alerts.courier.grants.spend(token, action)?;
-        if !self
-            .devices()
-            .iter()
-            .any(|device| device.id.as_str() == grant.device)
-        {
-            return Err(expired());
-        }
-        Ok(self
-            .answer(&grant.pane, &grant.seq.prompt_id(), answer)
-            .await?
-            .approval)
+        let caller = self.0.devices.caller(&grant.device).ok_or_else(expired)?;
+        let Grant { pane, seq, .. } = grant;
+        let target = pane.to_string();
+        let answered = self.audited(&caller, "alerts/answer", &target, async move |bridge| {
+            bridge.answer(&pane, &seq.prompt_id(), answer).await
+        });
+        Ok(answered.await?.approval)
     }
 }

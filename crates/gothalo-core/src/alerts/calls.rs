@@ -94,6 +94,9 @@ impl Bridge {
         owner: Option<&str>,
         mut rules: Rules,
     ) -> Result<Rules> {
+        if owner == Some(roster::NTFY) {
+            self.permit(caller, "alerts/rules", roster::NTFY)?;
+        }
         rules.check()?;
         rules.kinds.sort();
         rules.kinds.dedup();
@@ -296,7 +299,8 @@ impl Bridge {
         let stand_in = || {
             self.devices()
                 .into_iter()
-                .rfind(|device| device.name == ADMIN_DEVICE)
+                .filter(|device| !device.read_only && device.expires_at.is_none())
+.rfind(|device| device.name == ADMIN_DEVICE)
         };
         caller.device().cloned().or_else(|| Some(stand_in()?.id))
     }
@@ -307,7 +311,9 @@ impl Bridge {
             let _alone = bridge.0.alerts.admin_device.lock().await;
             match bridge.known_device_of(&caller) {
                 Some(device) => Ok(device),
-                None => Ok(bridge.add_device(ADMIN_DEVICE.into()).await?.0.id),
+                None => {
+ let added = bridge.add_device(ADMIN_DEVICE.into(), Default::default());
+ Ok(added.await?.0.id) }
             }
         })
         .await

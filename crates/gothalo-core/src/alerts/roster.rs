@@ -21,6 +21,7 @@ pub(super) struct Contact {
     pub(super) name: String,
     pub(super) target: Target,
     pub(super) rules: Rules,
+    pub(super) read_only: bool,
 }
 
 /// Every device's id and name, once for each service that reaches it, or once with none.
@@ -44,9 +45,10 @@ pub(super) fn contact(db: &Connection, to: &Recipient) -> Result<Option<Contact>
             name: NTFY.into(),
             target: Target::Ntfy,
             rules,
+ read_only: false,
         }));
     }
-    let query = "SELECT name, address, keys FROM push_targets JOIN devices ON id = device
+    let query = "SELECT name, address, keys, read_only FROM push_targets JOIN devices ON id = device
                  WHERE device = ? AND service = ?";
     let found = db.query_row(query, params![to.owner, Text(to.service)], |row| {
         let target = match column(row, 2)? {
@@ -60,6 +62,7 @@ pub(super) fn contact(db: &Connection, to: &Recipient) -> Result<Option<Contact>
             name: row.get(0)?,
             target,
             rules,
+ read_only: row.get(3)?,
         })
     });
     found.optional()

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -22,7 +23,19 @@ const WRONG_CODE_WINDOW: Duration = Duration::from_secs(60);
 /// Characters in a device's name.
 const MAX_NAME: usize = 200;
 
-/// What the pairing QR holds.
+/// What a device is paired on. The default is everything, for good.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+// A misspelt limit must not give a code with none.
+#[serde(default, deny_unknown_fields)]
+pub struct Terms {
+    /// It may only watch, and choose its own alerts.
+    pub read_only: bool,
+    /// It is revoked this many seconds after it pairs.
+    #[schemars(range(min = 1))]
+    pub expires_in_s: Option<u32>,
+}
+
+/// A code, and where to take it. The pairing QR holds `url` and `code`.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct PairingCode {
@@ -30,6 +43,9 @@ pub struct PairingCode {
     pub url: String,
     /// Good once, for five minutes.
     pub code: Secret,
+    /// What it pairs a device on, unless that is the default.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub terms: Option<Terms>,
 }
 
 /// A device asking to be paired.
@@ -69,6 +85,13 @@ pub struct Paired {
     pub server_id: String,
     /// That bridge's name.
     pub server_name: String,
+    /// Whether the device may only watch.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub read_only: bool,
+    /// When it will be revoked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+    pub expires_at: Option<Timestamp>,
 }
 
 #[derive(Default)]
@@ -76,31 +99,43 @@ pub(crate) struct Codes(Mutex<Ledger>);
 
 #[derive(Default)]
 struct Ledger {
-    valid: VecDeque<(Hash, Instant)>,
+    valid: VecDeque<(Hash, Instant, Terms)>,
     wrong: VecDeque<Instant>,
 }
 
 impl Ledger {
-    fn redeem(&mut self, code: &Hash) -> Result<()> {
+    fn redeem(&mut self, code: &Hash) -> Result<Terms> {
         self.valid
-            .retain(|(_, made)| made.elapsed() < CODE_LIFETIME);
+            .retain(|(_, made, _)| made.elapsed() < CODE_LIFETIME);
         self.wrong
             .retain(|tried| tried.elapsed() < WRONG_CODE_WINDOW);
         if self.wrong.len() >= WRONG_CODES {
             return Err(ErrorKind::Busy.because("too many wrong pairing codes; wait a minute"));
         }
-        let Some(at) = self.valid.iter().position(|(valid, _)| valid == code) else {
+        let at = self.valid.iter().position(|(valid, ..)| valid == code);
+ let Some((.., terms)) = at.and_then(|at| self.valid.remove(at)) else {
             self.wrong.push_back(Instant::now());
             return Err(ErrorKind::Forbidden.because("invalid, expired or used pairing code"));
         };
-        self.valid.remove(at);
-        Ok(())
+        Ok(terms)
     }
 }
 
 impl Bridge {
     /// Makes a code that pairs one device.
     pub fn pairing_code(&self) -> PairingCode {
+        self.make_code(Terms::default())
+    }
+
+    /// Makes a code that pairs one device on these terms.
+    pub fn pairing_code_on(&self, terms: Terms) -> Result<PairingCode> {
+        if terms.expires_in_s == Some(0) {
+            return Err(ErrorKind::Invalid.because("expires_in_s must be at least 1"));
+        }
+        Ok(self.make_code(terms))
+    }
+
+    fn make_code(&self, terms: Terms) -> PairingCode {
         let code = Secret::random::<4>();
         let mut ledger = self.0.codes.0.lock();
         if ledger.valid.len() == MAX_CODES {
@@ -108,12 +143,13 @@ impl Bridge {
         }
         ledger
             .valid
-            .push_back((hash(code.expose()), Instant::now()));
+            .push_back((hash(code.expose()), Instant::now(), terms));
         // The operator is pairing now, and earlier strangers should not lock them out.
         ledger.wrong.clear();
         PairingCode {
             url: self.0.config.public_url.clone(),
             code,
+ terms: (terms != Terms::default()).then_some(terms),
         }
     }
 
@@ -121,9 +157,9 @@ impl Bridge {
     pub async fn pair(&self, request: PairRequest) -> Result<Paired> {
         let name = device_name(request.device_name.as_deref().unwrap_or_default())?;
         let code = as_made(request.code.expose());
-        self.0.codes.0.lock().redeem(&hash(code))?;
+        let terms = self.0.codes.0.lock().redeem(&hash(code))?;
         self.finish(|bridge| async move {
-            let (device, bearer) = bridge.add_device(name).await?;
+            let (device, bearer) = bridge.add_device(name, terms).await?;
             bridge.device_paired(&device.id, request.fcm_token).await;
             bridge.0.events.publish(&BridgeEvent::DevicePaired {
                 id: device.id.clone(),
@@ -136,6 +172,7 @@ impl Bridge {
                 name: device.name,
                 server_id: info.server_id,
                 server_name: info.server_name,
+ read_only: device.read_only, expires_at: device.expires_at,
             })
         })
         .await

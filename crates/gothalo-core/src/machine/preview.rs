@@ -118,6 +118,8 @@ impl Bridge {
         shell: u32,
         target: SocketAddr,
     ) -> Option<String> {
+        // A server takes writes as well as reads.
+        caller.may_write().ok()?;
         let relay = self.0.machine.config.relay.as_ref()?;
         let (host, addresses) = reach.preview_place(&self.0.config.public_url).await?;
         for bound in addresses {

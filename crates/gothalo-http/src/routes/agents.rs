@@ -1,41 +1,31 @@
 //! An agent's card, and everything that answers or types.
 
-use axum::Json;
+use axum::{Extension, Json};
 use axum::extract::State;
-use axum::routing::{any, post};
 use gothalo_core::screen::Answer;
-use gothalo_core::{Approval, Bridge, Card, History, SendRequest, Sent, StateSeq};
+use gothalo_core::{Approval, Bridge, Caller, Card, History, SendRequest, Sent, StateSeq};
 use serde::{Deserialize, Serialize};
+use schemars::JsonSchema;
 
 use super::{Access, Route};
+use crate::auth::Writer;
 use crate::extract::{JsonBody, Pane, Params, Shape, is_on};
-use crate::problem::Reply;
+use crate::problem::{Done, Reply, done};
 
 pub(super) fn routes() -> Vec<Route> {
     vec![
-        ("/agent-state", Access::Device, any(card)),
-        ("/approve", Access::Device, post(approve)),
-        ("/answer", Access::Device, post(answer)),
-        ("/send", Access::Device, post(send)),
-        ("/agent-mode/cycle", Access::Device, post(cycle_mode)),
+Route::get("/agent-state", Access::Device, card).any_method().about("An agent's card: what it is doing, or what it asks"),
+Route::post("/approve", Access::Writer, approve).about("Say yes to the prompt that a seq names"),
+Route::post("/answer", Access::Writer, answer).about("Give any answer to a prompt"),
+Route::post("/send", Access::Writer, send).about("Type text or press a key"),
+Route::post("/agent-mode/cycle", Access::Writer, cycle_mode).about("Move to the next permission mode"),
     ]
 }
 
-/// `{"ok": true}`, and the fields of `T`.
-#[derive(Serialize)]
-struct Done<T> {
-    ok: bool,
-    #[serde(flatten)]
-    what: T,
-}
-
-fn done<T>(what: T) -> Reply<Json<Done<T>>> {
-    Ok(Json(Done { ok: true, what }))
-}
-
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct CardQuery {
     pane: Pane,
+    /// `1` reads the scrollback too, for an agent with no transcript.
     recent: Option<String>,
 }
 
@@ -43,8 +33,9 @@ impl Shape for CardQuery {
     const WANT: &'static str = "?pane=<pane_id>";
 }
 
-async fn card(State(bridge): State<Bridge>, Params(query): Params<CardQuery>) -> Reply<Json<Card>> {
-    let history = if is_on(query.recent.as_deref()) {
+async fn card(State(bridge): State<Bridge>, Extension(caller): Extension<Caller>, Params(query): Params<CardQuery>) -> Reply<Json<Card>> {
+    // Herdr scrolls a pane in order to read its history.
+    let history = if is_on(query.recent.as_deref()) && caller.may_write().is_ok() {
         History::Recent
     } else {
         History::Screen
@@ -52,9 +43,10 @@ async fn card(State(bridge): State<Bridge>, Params(query): Params<CardQuery>) ->
     Ok(Json(bridge.card(&query.pane.0, history).await?))
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct Approve {
     agent: Pane,
+    /// Its `state_change_seq` when the prompt was shown.
     seq: Option<StateSeq>,
 }
 
@@ -62,9 +54,11 @@ impl Shape for Approve {
     const WANT: &'static str = "{agent,seq}";
 }
 
-#[derive(Serialize)]
-struct Verdict {
+#[derive(Serialize, JsonSchema)]
+pub(super) struct Verdict {
+    /// Whether a key was pressed.
     applied: bool,
+    /// Why not.
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<String>,
 }
@@ -79,24 +73,26 @@ impl From<Approval> for Verdict {
 }
 
 async fn approve(
-    State(bridge): State<Bridge>,
+    writer: Writer,
     JsonBody(body): JsonBody<Approve>,
 ) -> Reply<Json<Done<Verdict>>> {
-    done(
-        bridge
-            .approve(&body.agent.0, body.seq.unwrap_or_default())
-            .await?
-            .into(),
-    )
+    let (pane, seq) = (body.agent.0, body.seq.unwrap_or_default());
+ let approval = writer.act(pane.clone(), async move |bridge| bridge.approve(&pane, seq).await);
+ done(approval.await?.into())
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct AnswerBody {
     pane: Pane,
+    /// From the card. Exactly one of the following goes with it.
     prompt_id: String,
+    /// The index of one option.
     option: Option<u32>,
+    /// The indexes of all the boxes to tick.
     options: Option<Vec<u32>>,
+    /// An answer in words.
     text: Option<String>,
+    /// Says no.
     decline: Option<bool>,
 }
 
@@ -104,17 +100,19 @@ impl Shape for AnswerBody {
     const WANT: &'static str = "{pane,prompt_id} and exactly one of option, options, text, decline";
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct AnswerReply {
     #[serde(flatten)]
     verdict: Verdict,
+    /// Whether the prompt was seen to go, or a box to change.
     confirmed: bool,
+    /// The agent's card afterwards.
     #[serde(skip_serializing_if = "Option::is_none")]
     state: Option<Card>,
 }
 
 async fn answer(
-    State(bridge): State<Bridge>,
+    writer: Writer,
     JsonBody(body): JsonBody<AnswerBody>,
 ) -> Reply<Json<Done<AnswerReply>>> {
     let answer = match (
@@ -129,7 +127,9 @@ async fn answer(
         (None, None, None, true) => Answer::Decline,
         _ => return Err(AnswerBody::wanted()),
     };
-    let answered = bridge.answer(&body.pane.0, &body.prompt_id, answer).await?;
+    let (pane, prompt) = (body.pane.0, body.prompt_id);
+    let answered = writer.act(pane.clone(), async move |bridge| bridge.answer(&pane, &prompt, answer).await);
+ let answered = answered.await?;
     done(AnswerReply {
         verdict: answered.approval.into(),
         confirmed: answered.confirmed,
@@ -137,7 +137,7 @@ async fn answer(
     })
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct SendBody {
     pane: Pane,
     #[serde(flatten)]
@@ -149,13 +149,15 @@ impl Shape for SendBody {
 }
 
 async fn send(
-    State(bridge): State<Bridge>,
+    writer: Writer,
     JsonBody(body): JsonBody<SendBody>,
 ) -> Reply<Json<Done<Sent>>> {
-    done(bridge.send(&body.pane.0, body.request).await?)
+    let (pane, request) = (body.pane.0, body.request);
+ let sent = writer.act(pane.clone(), async move |bridge| bridge.send(&pane, request).await);
+ done(sent.await?)
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct Cycle {
     pane: Pane,
 }
@@ -164,7 +166,7 @@ impl Shape for Cycle {
     const WANT: &'static str = "{pane}";
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct Cycled {
     cycled: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -172,11 +174,13 @@ struct Cycled {
 }
 
 async fn cycle_mode(
-    State(bridge): State<Bridge>,
+    writer: Writer,
     JsonBody(body): JsonBody<Cycle>,
 ) -> Reply<Json<Done<Cycled>>> {
+    let pane = body.pane.0;
+ let mode = writer.act(pane.clone(), async move |bridge| bridge.cycle_mode(&pane).await);
     done(Cycled {
         cycled: true,
-        permission_mode: bridge.cycle_mode(&body.pane.0).await?,
+        permission_mode: mode.await?,
     })
 }

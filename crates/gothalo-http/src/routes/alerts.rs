@@ -1,45 +1,43 @@
 //! Push registration, the alert log and the timeline.
 
 use axum::extract::State;
-use axum::routing::{any, get, post};
 use axum::{Extension, Json};
-use gothalo_core::alerts::Rules;
+use gothalo_core::alerts::{LogEntry, Rules, TestAlert};
 use gothalo_core::push::{Action, Subscription};
 use gothalo_core::timeline::Timeline;
 use gothalo_core::{Bridge, Caller, PaneRef, Secret};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use schemars::JsonSchema;
 
+use super::agents::Verdict;
 use super::{Access, Route};
+use crate::auth::Writer;
 use crate::extract::{JsonBody, Params, Shape};
-use crate::problem::{Problem, Reply};
+use crate::problem::{Done, Problem, Reply, done};
 
 /// Entries in a listing whose request names no limit.
 const DEFAULT_LIMIT: u32 = 100;
 
 pub(super) fn routes() -> Vec<Route> {
     vec![
-        ("/register-token", Access::Device, any(register_token)),
-        ("/testpush", Access::Device, any(test)),
-        ("/firebase-config", Access::Open, any(firebase_config)),
-        ("/webpush/key", Access::Device, get(key)),
-        ("/webpush/subscribe", Access::Device, post(subscribe)),
-        ("/webpush/unsubscribe", Access::Device, post(unsubscribe)),
-        ("/alerts", Access::Device, get(log)),
-        ("/alerts/rules", Access::Device, get(rules).post(set_rules)),
-        ("/alerts/ack", Access::Device, post(acknowledge)),
-        ("/alerts/receipt", Access::Open, post(receipt)),
-        ("/alerts/answer", Access::Open, post(answer)),
-        ("/timeline", Access::Device, get(timeline)),
+Route::post("/register-token", Access::Device, register_token).any_method().about("Set where Firebase reaches the caller"),
+Route::post("/testpush", Access::Writer, test).any_method().about("Send everyone a sample alert"),
+Route::get("/firebase-config", Access::Open, firebase_config).any_method().about("The public Firebase settings for a web client"),
+Route::get("/webpush/key", Access::Device, key).about("The key to subscribe to Web Push with"),
+Route::post("/webpush/subscribe", Access::Device, subscribe).about("Set the caller's Web Push subscription"),
+Route::post("/webpush/unsubscribe", Access::Device, unsubscribe).about("Drop that subscription"),
+Route::get("/alerts", Access::Device, log).about("What was decided about each alert, newest first"),
+Route::get("/alerts/rules", Access::Device, rules).about("When the caller is alerted"),
+Route::post("/alerts/rules", Access::Device, set_rules).about("Replace those rules"),
+Route::post("/alerts/ack", Access::Device, acknowledge).about("Report that an alert arrived"),
+Route::post("/alerts/receipt", Access::Open, receipt).about("The same, with the receipt in a Web Push message"),
+Route::post("/alerts/answer", Access::Open, answer).about("Answer a prompt with the token in a Web Push message"),
+Route::get("/timeline", Access::Device, timeline).about("Changes of status, newest first"),
     ]
 }
 
-fn ok(done: gothalo_core::Result<()>) -> Reply<Json<Value>> {
-    done?;
-    Ok(Json(json!({ "ok": true })))
-}
-
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct Registration {
     token: Secret,
 }
@@ -52,23 +50,37 @@ async fn register_token(
     State(bridge): State<Bridge>,
     Extension(caller): Extension<Caller>,
     JsonBody(body): JsonBody<Registration>,
-) -> Reply<Json<Value>> {
-    ok(bridge.register_fcm_token(&caller, &body.token).await)
+) -> Reply<Json<Done>> {
+    done(bridge.register_fcm_token(&caller, &body.token).await?)
 }
 
-/// `sent` is always true, as the app expects. The other fields say what happened.
-async fn test(State(bridge): State<Bridge>) -> Reply<Json<Value>> {
-    let mut reply = json!(bridge.test_alert().await?);
-    (reply["ok"], reply["sent"]) = (true.into(), true.into());
-    Ok(Json(reply))
+#[derive(Serialize, JsonSchema)]
+struct Tested {
+    /// Always true, as the Flutter app expects. The other fields say what happened.
+    sent: bool,
+    #[serde(flatten)]
+    alert: TestAlert,
 }
 
-async fn firebase_config(State(bridge): State<Bridge>) -> Reply<Json<Value>> {
-    Ok(Json(bridge.firebase_config().await?.into()))
+async fn test(writer: Writer) -> Reply<Json<Done<Tested>>> {
+    let alert = writer.act("", async |bridge| bridge.test_alert().await);
+    let alert = alert.await?;
+    done(Tested { sent: true, alert })
 }
 
-async fn key(State(bridge): State<Bridge>) -> Reply<Json<Value>> {
-    Ok(Json(json!({ "key": bridge.web_push_key()? })))
+async fn firebase_config(State(bridge): State<Bridge>) -> Reply<Json<Map<String, Value>>> {
+    Ok(Json(bridge.firebase_config().await?))
+}
+
+#[derive(Serialize, JsonSchema)]
+struct WebPushKey {
+    /// In base64url.
+    key: String,
+}
+
+async fn key(State(bridge): State<Bridge>) -> Reply<Json<WebPushKey>> {
+    let key = bridge.web_push_key()?;
+    Ok(Json(WebPushKey { key }))
 }
 
 impl Shape for Subscription {
@@ -79,19 +91,20 @@ async fn subscribe(
     State(bridge): State<Bridge>,
     Extension(caller): Extension<Caller>,
     JsonBody(subscription): JsonBody<Subscription>,
-) -> Reply<Json<Value>> {
-    ok(bridge.subscribe(&caller, subscription).await)
+) -> Reply<Json<Done>> {
+    done(bridge.subscribe(&caller, subscription).await?)
 }
 
 async fn unsubscribe(
     State(bridge): State<Bridge>,
     Extension(caller): Extension<Caller>,
-) -> Reply<Json<Value>> {
-    ok(bridge.unsubscribe(&caller).await)
+) -> Reply<Json<Done>> {
+    done(bridge.unsubscribe(&caller).await?)
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct Owner {
+    /// `ntfy`, or for the admin token any device's id. Without it, the caller.
     device: Option<String>,
 }
 
@@ -127,7 +140,7 @@ async fn set_rules(
     ))
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct Acknowledgement {
     id: i64,
 }
@@ -140,11 +153,11 @@ async fn acknowledge(
     State(bridge): State<Bridge>,
     Extension(caller): Extension<Caller>,
     JsonBody(body): JsonBody<Acknowledgement>,
-) -> Reply<Json<Value>> {
-    ok(bridge.acknowledge_alert(&caller, body.id).await)
+) -> Reply<Json<Done>> {
+    done(bridge.acknowledge_alert(&caller, body.id).await?)
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct Receipt {
     receipt: Secret,
 }
@@ -156,11 +169,11 @@ impl Shape for Receipt {
 async fn receipt(
     State(bridge): State<Bridge>,
     JsonBody(body): JsonBody<Receipt>,
-) -> Reply<Json<Value>> {
-    ok(bridge.acknowledge_receipt(&body.receipt).await)
+) -> Reply<Json<Done>> {
+    done(bridge.acknowledge_receipt(&body.receipt).await?)
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct Tap {
     token: Secret,
     action: Action,
@@ -170,19 +183,16 @@ impl Shape for Tap {
     const WANT: &'static str = "{token,action}";
 }
 
-async fn answer(State(bridge): State<Bridge>, JsonBody(tap): JsonBody<Tap>) -> Reply<Json<Value>> {
-    Ok(Json(
-        match bridge.answer_alert(&tap.token, tap.action).await?.reason() {
-            None => json!({ "ok": true, "applied": true }),
-            Some(reason) => json!({ "ok": true, "applied": false, "reason": reason }),
-        },
-    ))
+async fn answer(State(bridge): State<Bridge>, JsonBody(tap): JsonBody<Tap>) -> Reply<Json<Done<Verdict>>> {
+    done(bridge.answer_alert(&tap.token, tap.action).await?.into())
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct Listing {
+    /// How many entries: 100 by default, and at most 500.
     #[serde(default)]
     limit: String,
+    /// Only this pane's.
     #[serde(default)]
     pane: String,
 }
@@ -211,10 +221,14 @@ impl Listing {
     }
 }
 
-async fn log(State(bridge): State<Bridge>, Params(query): Params<Listing>) -> Reply<Json<Value>> {
-    Ok(Json(
-        json!({ "alerts": bridge.alert_log(query.pane(), query.limit()?).await? }),
-    ))
+#[derive(Serialize, JsonSchema)]
+struct AlertLog {
+    alerts: Vec<LogEntry>,
+}
+
+async fn log(State(bridge): State<Bridge>, Params(query): Params<Listing>) -> Reply<Json<AlertLog>> {
+    let alerts = bridge.alert_log(query.pane(), query.limit()?).await?;
+    Ok(Json(AlertLog { alerts }))
 }
 
 async fn timeline(

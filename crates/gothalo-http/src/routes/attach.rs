@@ -1,20 +1,21 @@
 //! Live terminals: binary frames are the terminal's bytes, and text frames are about it.
 
+use std::collections::HashMap;
 use std::convert::Infallible;
 use std::time::Duration;
 
-use axum::extract::State;
 use axum::extract::ws::Message;
-use axum::routing::get;
 use bytes::Bytes;
 use futures_util::FutureExt;
-use gothalo_core::Bridge;
+use gothalo_core::PaneRef;
+use gothalo_core::audit::Outcome;
 use gothalo_core::terminal::{End, Output, Size, Viewer};
-use serde::Deserialize;
-use serde_json::json;
+use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, MissedTickBehavior, interval_at};
+use schemars::JsonSchema;
 
 use super::{Access, Route};
+use crate::auth::Writer;
 use crate::extract::{Pane, Params, Shape, is_on};
 use crate::problem::Reply;
 use crate::socket::{Close, Socket, Upgrade};
@@ -30,12 +31,16 @@ const PING_EVERY: Duration = Duration::from_secs(5);
 const ABSENT: Duration = Duration::from_secs(12);
 /// After this much silence the link is taken for dead.
 const DEAD: Duration = Duration::from_secs(60);
+/// How often one socket's input, and its sizes, go into the audit log while they go on.
+const AUDIT_EVERY: Duration = Duration::from_secs(60);
 
 pub(super) fn routes() -> Vec<Route> {
-    vec![("/attach", Access::Device, get(attach))]
+    vec![
+Route::get("/attach", Access::Device, attach).socket::<Notice, Control>().about("A pane's terminal, whose bytes are the binary frames"),
+    ]
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct Query {
     pane: Pane,
     /// Asks for `size` frames, which older clients do not know.
@@ -47,22 +52,40 @@ impl Shape for Query {
 }
 
 /// A text frame from the client.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Control {
+    /// Sets the pane's size. Each side is 1 to 1000.
     Resize { cols: u16, rows: u16 },
 }
 
+/// A text frame to the client.
+#[derive(Serialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+#[schemars(rename = "TerminalFrame")]
+enum Notice {
+    /// The pane has another occupant, so reset the emulator.
+    Mode { agent: bool },
+    /// The size of the screen that the following bytes draw.
+    Size { cols: u16, rows: u16 },
+    /// Input or a size was dropped, because the device may only watch. It is said once.
+    ReadOnly,
+}
+
 async fn attach(
-    State(bridge): State<Bridge>,
+    writer: Writer,
     Params(query): Params<Query>,
     upgrade: Upgrade,
 ) -> Reply {
-    let viewer = bridge.attach(&query.pane.0).await?;
+    let viewer = writer.bridge.attach(&query.pane.0).await?;
     let tell_sizes = is_on(query.sizes.as_deref());
     upgrade.run(move |socket| {
         let link = Link {
             socket,
+            writer,
+ pane: query.pane.0,
+ audited: HashMap::new(),
+ told_read_only: false,
             tell_sizes,
             sent: 0,
             pinged: 0,
@@ -75,6 +98,11 @@ async fn attach(
 /// A socket, and how many bytes of output have been sent, followed by a ping, and read.
 struct Link<'a> {
     socket: &'a mut Socket,
+    writer: Writer,
+    pane: PaneRef,
+    /// When each kind of write last went into the audit log.
+    audited: HashMap<&'static str, Instant>,
+    told_read_only: bool,
     tell_sizes: bool,
     sent: u64,
     pinged: u64,
@@ -96,8 +124,10 @@ impl Link<'_> {
                         viewer.resize(size)?;
                     }
                     match message {
-                        Message::Binary(bytes) => viewer.send(bytes)?,
-                        Message::Text(text) => if let Some(wanted) = wanted_size(&text) {
+                        Message::Binary(bytes) => if self.may("attach input").await? {
+                            viewer.send(bytes)?;
+                        },
+                        Message::Text(text) => if let Some(wanted) = wanted_size(&text) && self.may("attach resize").await? {
                             size = Some(wanted);
                             viewer.resize(size)?;
                         },
@@ -120,8 +150,31 @@ impl Link<'_> {
         }
     }
 
+    /// Whether the client may write. A refusal leaves the socket open, because an app sends its size,
+    /// and an emulator answers queries, without anybody asking it to.
+    async fn may(&mut self, action: &'static str) -> Result<bool, Close> {
+        let Writer { bridge, caller, .. } = &self.writer;
+        let last = self.audited.get(action);
+        if last.is_none_or(|at| at.elapsed() >= AUDIT_EVERY) {
+            self.audited.insert(action, Instant::now());
+            if bridge.permit(caller, action, self.pane.as_str()).is_ok() {
+                bridge.record(caller, action, self.pane.as_str(), Outcome::Done);
+            }
+        }
+        let may = caller.may_write().is_ok();
+        if caller.is_read_only() && !std::mem::replace(&mut self.told_read_only, true) {
+            self.tell(Notice::ReadOnly).await?;
+        }
+        Ok(may)
+    }
+
+    async fn tell(&mut self, notice: Notice) -> Result<(), Close> {
+        let text = serde_json::to_string(&notice).map_err(Close::failed)?;
+        self.socket.send(Message::text(text)).await
+    }
+
     async fn show(&mut self, output: Output) -> Result<(), Close> {
-        let control = match output {
+        let notice = match output {
             Output::Seed(bytes) => return self.send(bytes).await,
             Output::Screen(mut bytes) => {
                 while !bytes.is_empty() {
@@ -130,13 +183,13 @@ impl Link<'_> {
                 }
                 return Ok(());
             }
-            Output::Mode { agent } => json!({"type": "mode", "agent": agent}),
+            Output::Mode { agent } => Notice::Mode { agent },
             Output::Size(size) if self.tell_sizes => {
-                json!({"type": "size", "cols": size.cols(), "rows": size.rows()})
+                Notice::Size { cols: size.cols(), rows: size.rows() }
             }
             _ => return Ok(()),
         };
-        self.socket.send(Message::text(control.to_string())).await
+        self.tell(notice).await
     }
 
     async fn send(&mut self, bytes: Bytes) -> Result<(), Close> {

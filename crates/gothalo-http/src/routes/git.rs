@@ -4,33 +4,38 @@ use std::num::IntErrorKind;
 
 use axum::Json;
 use axum::extract::State;
-use axum::routing::{any, get, post};
 use gothalo_core::Bridge;
 use gothalo_core::git::{
     Base, BranchInfo, DeleteBranch, DeletedBranch, Detail, Diff, DiffRequest, Excerpt, LineRange,
 };
 use serde::Deserialize;
+use schemars::JsonSchema;
 
 use super::{Access, Route};
+use crate::auth::Writer;
 use crate::extract::{JsonBody, Pane, Params, Shape, is_on};
 use crate::problem::Reply;
 
 pub(super) fn routes() -> Vec<Route> {
     vec![
-        ("/diff", Access::Device, any(diff)),
-        ("/diff/expand", Access::Device, any(expand)),
-        ("/branch-info", Access::Device, get(branch_info)),
-        ("/branch-delete", Access::Device, post(delete_branch)),
+Route::get("/diff", Access::Device, diff).any_method().about("The changes in an agent's repository"),
+Route::get("/diff/expand", Access::Device, expand).any_method().about("Lines of one file in that repository"),
+Route::get("/branch-info", Access::Device, branch_info).about("Whether a worktree's branch could be deleted"),
+Route::post("/branch-delete", Access::Writer, delete_branch).about("Delete a local branch"),
     ]
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct DiffQuery {
     pane: Pane,
+    /// `branch` for the whole branch, or a commit. Without it, the uncommitted changes.
     #[serde(default)]
     base: String,
+    /// Only this file.
     path: Option<String>,
+    /// `1` gives only the state of the repository.
     context: Option<String>,
+    /// `1` leaves the patches out.
     files_only: Option<String>,
 }
 
@@ -59,12 +64,14 @@ async fn diff(State(bridge): State<Bridge>, Params(query): Params<DiffQuery>) ->
     ))
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct ExpandQuery {
     pane: Pane,
     path: String,
+    /// The first line, from 1.
     #[serde(default)]
     start: String,
+    /// How many lines.
     #[serde(default)]
     count: String,
 }
@@ -94,7 +101,7 @@ fn number(text: &str) -> usize {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct Workspace {
     workspace_id: String,
 }
@@ -115,8 +122,10 @@ impl Shape for DeleteBranch {
 }
 
 async fn delete_branch(
-    State(bridge): State<Bridge>,
+    writer: Writer,
     JsonBody(request): JsonBody<DeleteBranch>,
 ) -> Reply<Json<DeletedBranch>> {
-    Ok(Json(bridge.delete_branch(request).await?))
+    let target = format!("{} in {}", request.branch, request.repo_root.display());
+ let deleted = writer.act(target, async move |bridge| bridge.delete_branch(request).await);
+ Ok(Json(deleted.await?))
 }

@@ -2,27 +2,28 @@
 
 use axum::Json;
 use axum::extract::State;
-use axum::routing::{get, post};
-use gothalo_core::Bridge;
+use gothalo_core::{Bridge, PaneRef};
 use gothalo_core::lifecycle::{
-    Available, PaneMade, PaneRequest, RestartRequest, Restarted, StartRequest, Started,
+    Available, NewPane, PaneMade, PaneRequest, RestartRequest, Restarted, StartRequest, Started,
 };
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
+use schemars::JsonSchema;
 
 use super::{Access, Route};
+use crate::auth::Writer;
 use crate::extract::{JsonBody, Pane, Shape};
 use crate::problem::Reply;
 
 pub(super) fn routes() -> Vec<Route> {
     vec![
-        ("/agents/available", Access::Device, get(available)),
-        ("/agent/start", Access::Device, post(start)),
-        ("/agent/stop", Access::Device, post(stop)),
-        ("/agent/restart", Access::Device, post(restart)),
-        ("/pane/new", Access::Device, post(new_pane)),
-        ("/pane/close", Access::Device, post(close_pane)),
-        ("/herdr", Access::Device, post(proxy)),
+Route::get("/agents/available", Access::Device, available).about("The kinds of agent that can be started"),
+Route::post("/agent/start", Access::Writer, start).about("Start an agent"),
+Route::post("/agent/stop", Access::Writer, stop).about("Stop an agent and keep its pane"),
+Route::post("/agent/restart", Access::Writer, restart).about("Stop an agent and start its kind again"),
+Route::post("/pane/new", Access::Writer, new_pane).about("Open a shell"),
+Route::post("/pane/close", Access::Writer, close_pane).about("Close a pane"),
+Route::post("/herdr", Access::Device, proxy).about("One allowed call to Herdr; a read-only device may only read"),
     ]
 }
 
@@ -35,13 +36,22 @@ impl Shape for StartRequest {
 }
 
 async fn start(
-    State(bridge): State<Bridge>,
+    writer: Writer,
     JsonBody(request): JsonBody<StartRequest>,
 ) -> Reply<Json<Started>> {
-    Ok(Json(bridge.start_agent(request).await?))
+    let pane = request.pane_id.clone().filter(|id| !id.is_empty());
+    let target = pane.unwrap_or_else(|| beside(&request.place));
+    let started = writer.act(target, async move |bridge| bridge.start_agent(request).await);
+    Ok(Json(started.await?))
 }
 
-#[derive(Deserialize)]
+/// Where a pane was asked for. The audit log has this in place of the pane, if none was made.
+fn beside(place: &NewPane) -> String {
+    let pane = place.split_from.clone().filter(|id| !id.is_empty());
+    pane.or(place.workspace_id.clone()).unwrap_or_default()
+}
+
+#[derive(Deserialize, JsonSchema)]
 struct Target {
     pane_id: Pane,
 }
@@ -50,17 +60,21 @@ impl Shape for Target {
     const WANT: &'static str = "{pane_id}";
 }
 
+#[derive(Serialize, JsonSchema)]
+struct Stopped {
+/// Always true.
+stopped: bool, pane_id: PaneRef, kind: String }
+
 async fn stop(
-    State(bridge): State<Bridge>,
+    writer: Writer,
     JsonBody(target): JsonBody<Target>,
-) -> Reply<Json<Value>> {
-    let kind = bridge.stop_agent(&target.pane_id.0).await?;
-    Ok(Json(
-        json!({ "stopped": true, "pane_id": target.pane_id.0, "kind": kind }),
-    ))
+) -> Reply<Json<Stopped>> {
+    let (pane_id, pane) = (target.pane_id.0.clone(), target.pane_id.0);
+    let kind = writer.act(&pane_id, async move |bridge| bridge.stop_agent(&pane).await);
+    Ok(Json(Stopped { stopped: true, kind: kind.await?, pane_id }))
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct Restart {
     pane_id: Pane,
     #[serde(flatten)]
@@ -71,7 +85,7 @@ impl Shape for Restart {
     const WANT: &'static str = "{pane_id, prompt?, resume?}";
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct RestartReply {
     restarted: bool,
     #[serde(flatten)]
@@ -79,12 +93,14 @@ struct RestartReply {
 }
 
 async fn restart(
-    State(bridge): State<Bridge>,
+    writer: Writer,
     JsonBody(body): JsonBody<Restart>,
 ) -> Reply<Json<RestartReply>> {
+    let (pane, request) = (body.pane_id.0, body.request);
+ let agent = writer.act(pane.clone(), async move |bridge| bridge.restart_agent(&pane, request).await);
     Ok(Json(RestartReply {
         restarted: true,
-        agent: bridge.restart_agent(&body.pane_id.0, body.request).await?,
+        agent: agent.await?,
     }))
 }
 
@@ -93,25 +109,37 @@ impl Shape for PaneRequest {
 }
 
 async fn new_pane(
-    State(bridge): State<Bridge>,
+    writer: Writer,
     JsonBody(request): JsonBody<PaneRequest>,
 ) -> Reply<Json<PaneMade>> {
-    Ok(Json(bridge.new_pane(request).await?))
+    let target = beside(&request.place);
+ let made = writer.act(target, async move |bridge| bridge.new_pane(request).await);
+ Ok(Json(made.await?))
 }
+
+#[derive(Serialize, JsonSchema)]
+struct Closed {
+/// Always true.
+closed: bool, pane_id: PaneRef }
 
 async fn close_pane(
-    State(bridge): State<Bridge>,
+    writer: Writer,
     JsonBody(target): JsonBody<Target>,
-) -> Reply<Json<Value>> {
-    bridge.close_pane(&target.pane_id.0).await?;
-    Ok(Json(json!({ "closed": true, "pane_id": target.pane_id.0 })))
+) -> Reply<Json<Closed>> {
+    let (pane_id, pane) = (target.pane_id.0.clone(), target.pane_id.0);
+    let closed = writer.act(&pane_id, async move |bridge| bridge.close_pane(&pane).await);
+    closed.await?;
+    Ok(Json(Closed { closed: true, pane_id }))
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct Proxied {
+    /// Such as `tab.create`.
     method: String,
+    /// As herdr-api.json has them.
     #[serde(default)]
     params: Value,
+    /// For a call whose ids name no session.
     session: Option<String>,
 }
 
@@ -119,14 +147,19 @@ impl Shape for Proxied {
     const WANT: &'static str = "{method, params?, session?}";
 }
 
+#[derive(Serialize, JsonSchema)]
+struct HerdrReply {
+/// Herdr's own, with the prefix of its session on every id.
+result: Value }
+
 async fn proxy(
-    State(bridge): State<Bridge>,
+    writer: Writer,
     JsonBody(call): JsonBody<Proxied>,
-) -> Reply<Json<Value>> {
+) -> Reply<Json<HerdrReply>> {
     if call.method.is_empty() {
         return Err(Proxied::wanted());
     }
-    Ok(Json(
-        json!({ "result": bridge.herdr(&call.method, call.params, call.session.as_deref()).await? }),
-    ))
+    let Writer { bridge, caller, .. } = writer;
+    let result = bridge.herdr_for(&caller, call.method, call.params, call.session).await?;
+    Ok(Json(HerdrReply { result }))
 }

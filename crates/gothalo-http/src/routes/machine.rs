@@ -4,10 +4,9 @@ use std::time::Duration;
 
 use axum::extract::{Request, State};
 use axum::response::IntoResponse;
-use axum::routing::{get, post};
 use axum::{Extension, Json};
 use gothalo_core::machine::{
-    BrowseRequest, Listing, PortList, Reach, SlashCommands, Suggestions, UploadKind, Usage,
+    BrowseRequest, Listing, PortList, Reach, SlashCommands, Suggestions, UploadKind, Uploaded, Usage,
 };
 use gothalo_core::{Bridge, Caller, PaneRef};
 use http::request::Parts;
@@ -19,8 +18,10 @@ use serde::Deserialize;
 use tokio::time::{Instant, timeout_at};
 
 use super::{Access, Route};
+use crate::auth::Writer;
 use crate::extract::{Params, Shape, is_on};
 use crate::idempotency;
+use crate::openapi::Holding;
 use crate::problem::{Problem, Reply};
 use crate::server::LocalAddr;
 
@@ -31,13 +32,13 @@ const UPLOAD_TIME: Duration = Duration::from_secs(15 * 60);
 
 pub(super) fn routes() -> Vec<Route> {
     vec![
-        ("/image", Access::Upload, post(image)),
-        ("/file", Access::Upload, post(file)),
-        ("/browse", Access::Device, get(browse)),
-        ("/commands", Access::Device, get(commands)),
-        ("/usage", Access::Device, get(usage)),
-        ("/suggestions", Access::Device, get(suggestions)),
-        ("/ports", Access::Device, get(ports)),
+Route::post("/image", Access::Writer, image).streaming_body().about("Put an image in a pane's directory"),
+Route::post("/file", Access::Writer, file).streaming_body().about("Put a document in a pane's directory"),
+Route::get("/browse", Access::Device, browse).about("The directories in a directory"),
+Route::get("/commands", Access::Device, commands).about("The slash commands that an agent takes"),
+Route::get("/usage", Access::Device, usage).about("What is left of Claude's quota"),
+Route::get("/suggestions", Access::Device, suggestions).about("What is worth doing in a pane now"),
+Route::get("/ports", Access::Device, ports).about("The servers that listen on this machine"),
     ]
 }
 
@@ -63,22 +64,23 @@ impl AboutPane {
 }
 
 async fn image(
-    State(bridge): State<Bridge>,
+    writer: Writer,
     Params(query): Params<AboutPane>,
     request: Request,
-) -> Reply {
-    upload(bridge, query.pane()?.into(), UploadKind::Image, request).await
+) -> Reply<Holding<Uploaded>> {
+    upload(writer, query.pane()?.into(), UploadKind::Image, request).await
 }
 
 async fn file(
-    State(bridge): State<Bridge>,
+    writer: Writer,
     Params(query): Params<AboutPane>,
     request: Request,
-) -> Reply {
-    upload(bridge, query.pane()?.into(), UploadKind::Document, request).await
+) -> Reply<Holding<Uploaded>> {
+    upload(writer, query.pane()?.into(), UploadKind::Document, request).await
 }
 
-async fn upload(bridge: Bridge, pane: PaneRef, kind: UploadKind, request: Request) -> Reply {
+async fn upload(writer: Writer, pane: PaneRef, kind: UploadKind, request: Request) -> Reply<Holding<Uploaded>> {
+ let bridge = writer.bridge.clone();
     let (head, mut body) = request.into_parts();
     let mut receiving = bridge.begin_upload(kind, body.size_hint().lower()).await?;
     let end = Instant::now() + UPLOAD_TIME;
@@ -98,12 +100,13 @@ async fn upload(bridge: Bridge, pane: PaneRef, kind: UploadKind, request: Reques
         }
     }
     let received = receiving.finish().await?;
-    let (digest, placing) = (received.digest().to_vec(), bridge.clone());
+    let digest = received.digest().to_vec();
     let place = async move {
-        let placed = placing.place_upload(&pane, received).await;
-        placed.map(Json).map_err(Problem::from).into_response()
+        let placed = writer.act(pane.clone(), async move |bridge| bridge.place_upload(&pane, received).await);
+ placed.await.map(Json).into_response()
     };
-    idempotency::once(&bridge, &head, &digest, place).await
+    let reply = idempotency::once(&bridge, &head, &digest, place);
+ Ok(reply.await?.into())
 }
 
 /// Which directory to list.

@@ -1,23 +1,24 @@
 //! Pairing, and the operator's view of devices.
 
-use axum::Json;
+use axum::{Extension, Json};
 use axum::extract::State;
-use axum::routing::{get, post};
-use gothalo_core::auth::{PairRequest, Paired, PairingCode};
-use gothalo_core::{Bridge, DeviceId};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use gothalo_core::auth::{PairRequest, Paired, PairingCode, Terms};
+use gothalo_core::{Bridge, Caller, Device, DeviceId};
+use serde::{Deserialize, Serialize};
+use schemars::JsonSchema;
 
 use super::{Access, Route};
+use crate::auth::Writer;
 use crate::extract::{JsonBody, Shape};
 use crate::problem::Reply;
 
 pub(super) fn routes() -> Vec<Route> {
     vec![
-        ("/pair", Access::Open, post(pair)),
-        ("/admin/pairing", Access::Admin, post(code)),
-        ("/admin/devices", Access::Admin, get(devices)),
-        ("/admin/devices/revoke", Access::Admin, post(revoke)),
+Route::post("/pair", Access::Open, pair).about("Trade a code for a bearer"),
+Route::post("/unpair", Access::Device, unpair).about("Revoke the calling device"),
+Route::post("/admin/pairing", Access::Admin, code).about("Make a code that pairs one device"),
+Route::get("/admin/devices", Access::Admin, devices).about("List the paired devices"),
+Route::post("/admin/devices/revoke", Access::Admin, revoke).about("Revoke a device"),
     ]
 }
 
@@ -35,15 +36,28 @@ async fn pair(
     Ok(Json(bridge.pair(request).await?))
 }
 
-async fn code(State(bridge): State<Bridge>) -> Json<PairingCode> {
-    Json(bridge.pairing_code())
+impl Shape for Terms {
+    const WANT: &'static str = "{read_only?,expires_in_s?}";
+    const OPTIONAL: bool = true;
 }
 
-async fn devices(State(bridge): State<Bridge>) -> Json<Value> {
-    Json(json!({ "devices": bridge.devices() }))
+async fn code(writer: Writer, JsonBody(terms): JsonBody<Terms>) -> Reply<Json<PairingCode>> {
+    let code = writer.act("", async move |bridge| bridge.pairing_code_on(terms));
+    Ok(Json(code.await?))
 }
 
-#[derive(Deserialize)]
+#[derive(Serialize, JsonSchema)]
+struct DeviceList {
+    /// Newest first.
+    devices: Vec<Device>,
+}
+
+async fn devices(State(bridge): State<Bridge>) -> Json<DeviceList> {
+    let devices = bridge.devices();
+    Json(DeviceList { devices })
+}
+
+#[derive(Deserialize, JsonSchema)]
 struct Revoke {
     id: DeviceId,
 }
@@ -52,14 +66,29 @@ impl Shape for Revoke {
     const WANT: &'static str = "{id}";
 }
 
-async fn revoke(
-    State(bridge): State<Bridge>,
-    JsonBody(Revoke { id }): JsonBody<Revoke>,
-) -> Reply<Json<Value>> {
+#[derive(Serialize, JsonSchema)]
+struct Revoked {
+    /// Always true.
+    revoked: bool,
+    name: String,
+}
+
+fn revoked(Device { name, .. }: Device) -> Reply<Json<Revoked>> {
+    let revoked = true;
+    Ok(Json(Revoked { revoked, name }))
+}
+
+async fn revoke(writer: Writer, JsonBody(Revoke { id }): JsonBody<Revoke>) -> Reply<Json<Revoked>> {
     if id.as_str().is_empty() {
         return Err(Revoke::wanted());
     }
-    Ok(Json(
-        json!({ "revoked": true, "name": bridge.revoke(&id).await?.name }),
-    ))
+    let device = writer.act(id.clone(), async move |bridge| bridge.revoke(&id).await);
+    revoked(device.await?)
+}
+
+async fn unpair(
+    State(bridge): State<Bridge>,
+    Extension(caller): Extension<Caller>,
+) -> Reply<Json<Revoked>> {
+    revoked(bridge.unpair(&caller).await?)
 }

@@ -3,43 +3,60 @@
 use std::convert::Infallible;
 use std::sync::Arc;
 
-use axum::Json;
+use axum::{Extension, Json};
 use axum::extract::State;
 use axum::extract::ws::Message;
-use axum::response::IntoResponse;
-use axum::routing::{any, get};
-use bytes::Bytes;
 use futures_util::FutureExt;
 use gothalo_core::events::StreamEnd;
-use gothalo_core::{Bridge, Info, Snapshot};
-use http::header::CONTENT_TYPE;
+use gothalo_core::{Bridge, Caller, Info};
+use serde::Serialize;
+use serde_json::Value;
+use schemars::JsonSchema;
 
 use super::{Access, Route};
+use crate::compact::LatestSnapshot;
+use crate::openapi::Holding;
+use crate::openapi::streamed::{EventFrame, SnapshotReply};
 use crate::problem::Reply;
 use crate::socket::{Close, Socket, Upgrade};
 
 pub(super) fn routes() -> Vec<Route> {
     vec![
-        ("/info", Access::Device, any(info)),
-        ("/snapshot", Access::Device, any(snapshot)),
-        ("/events", Access::Device, get(events)),
+Route::get("/info", Access::Device, info).any_method().about("Which bridge this is, what it can do, and what the caller may"),
+Route::get("/snapshot", Access::Device, snapshot).any_method().about("Every agent, pane, tab and workspace"),
+Route::get("/events", Access::Device, events).socket::<EventFrame, Value>().about("A snapshot, and then each change"),
     ]
 }
 
-async fn info(State(bridge): State<Bridge>) -> Json<Info> {
-    Json(bridge.info())
+#[derive(Serialize, JsonSchema)]
+struct InfoReply {
+    #[serde(flatten)]
+    bridge: Info,
+    /// Whether the caller may only watch.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    read_only: bool,
+    /// When the caller will be revoked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(extend("format" = "date-time"))]
+    expires_at: Option<String>,
 }
 
-async fn snapshot(State(bridge): State<Bridge>) -> Reply {
-    /// Lets every reply share the model's bytes.
-    struct Shared(Arc<Snapshot>);
-    impl AsRef<[u8]> for Shared {
-        fn as_ref(&self) -> &[u8] {
-            self.0.json().as_bytes()
-        }
-    }
-    let body = Bytes::from_owner(Shared(bridge.snapshot().await?));
-    Ok(([(CONTENT_TYPE, "application/json")], body).into_response())
+async fn info(
+    State(bridge): State<Bridge>,
+    Extension(caller): Extension<Caller>,
+) -> Json<InfoReply> {
+    Json(InfoReply {
+        bridge: bridge.info(),
+        read_only: caller.is_read_only(),
+        expires_at: caller.expires_at().map(|at| at.to_string()),
+    })
+}
+
+async fn snapshot(
+    State(bridge): State<Bridge>,
+    Extension(latest): Extension<Arc<LatestSnapshot>>,
+) -> Reply<Holding<SnapshotReply>> {
+    Ok(latest.prepare(bridge.snapshot().await?).response().into())
 }
 
 async fn events(State(bridge): State<Bridge>, upgrade: Upgrade) -> Reply {

@@ -4,11 +4,11 @@ use std::convert::Infallible;
 
 use axum::extract::State;
 use axum::extract::ws::Message;
-use axum::routing::get;
 use futures_util::FutureExt;
 use gothalo_core::Bridge;
-use gothalo_core::transcript::{StreamRequest, TranscriptStream};
+use gothalo_core::transcript::{ClientFrame, Frame, StreamRequest, TranscriptStream};
 use serde::Deserialize;
+use schemars::JsonSchema;
 
 use super::{Access, Route};
 use crate::extract::{Pane, Params, Shape};
@@ -16,15 +16,20 @@ use crate::problem::Reply;
 use crate::socket::{Close, Socket, Upgrade};
 
 pub(super) fn routes() -> Vec<Route> {
-    vec![("/agent-transcript", Access::Device, get(transcript))]
+    vec![
+Route::get("/agent-transcript", Access::Device, transcript).socket::<Frame, ClientFrame>().about("An agent's conversation, as it grows"),
+    ]
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct Wanted {
     pane: Pane,
+    /// Follow this subagent's conversation.
     subagent: Option<String>,
+    /// With `after_seq`: the session that the client holds entries of.
     #[serde(alias = "session")]
     session_id: Option<String>,
+    /// The last entry that the client holds.
     after_seq: Option<u64>,
 }
 

@@ -175,6 +175,9 @@ impl Errand {
             draft = draft.private();
         }
         let mut alert = draft.alert;
+        if contact.read_only {
+            alert.buttons.actions.clear();
+        }
         // Only Web Push hides a message from the service that carries it.
         if self.to.service == Service::WebPush {
             alert.buttons.receipt = Some(receipt.expose().into());

@@ -1,0 +1,145 @@
+//! Spares a phone's data: a JSON read carries an `ETag`, and is gzipped for a client that takes that.
+
+use std::hash::{DefaultHasher, Hasher};
+use std::io::Write;
+use std::sync::Arc;
+
+use axum::body::Body;
+use axum::extract::Request;
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use bytes::Bytes;
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use gothalo_core::Snapshot;
+use http::header::{self, HeaderMap, HeaderName, HeaderValue};
+use http::{Method, StatusCode};
+use parking_lot::Mutex;
+use tokio::sync::OnceCell;
+
+use crate::problem::{Problem, Reply};
+
+const JSON: &str = "application/json";
+/// Bytes below which a reply fits one packet as it is.
+const WORTH_PACKING: usize = 1024;
+
+/// A JSON body, with what is worked out from it once for all who ask.
+pub(crate) struct Prepared {
+    plain: Bytes,
+    tag: String,
+    gzip: OnceCell<Bytes>,
+}
+
+impl Prepared {
+    pub(crate) fn new(plain: Bytes) -> Arc<Self> {
+        let mut hasher = DefaultHasher::new();
+        hasher.write(&plain);
+        Arc::new(Self {
+            tag: format!("\"{:016x}\"", hasher.finish()),
+            plain,
+            gzip: OnceCell::new(),
+        })
+    }
+
+    pub(crate) fn response(self: Arc<Self>) -> Response {
+        let mut response = ([(header::CONTENT_TYPE, JSON)], self.plain.clone()).into_response();
+        response.extensions_mut().insert(self);
+        response
+    }
+
+    async fn gzip(&self) -> Reply<Bytes> {
+        let plain = self.plain.clone();
+        let pack = move || {
+            let mut encoder = GzEncoder::new(Vec::new(), Compression::new(4));
+            encoder.write_all(&plain)?;
+            encoder.finish().map(Bytes::from)
+        };
+        let packed = async || tokio::task::spawn_blocking(pack).await?;
+        let packed = self.gzip.get_or_try_init(packed).await;
+        packed.cloned().map_err(Problem::internal)
+    }
+}
+
+/// The snapshot that was last asked for. Until the model changes, every reply shares its bytes.
+#[derive(Default)]
+pub(crate) struct LatestSnapshot(Mutex<Option<(Arc<Snapshot>, Arc<Prepared>)>>);
+
+impl LatestSnapshot {
+    pub(crate) fn prepare(&self, snapshot: Arc<Snapshot>) -> Arc<Prepared> {
+        struct Text(Arc<Snapshot>);
+        impl AsRef<[u8]> for Text {
+            fn as_ref(&self) -> &[u8] {
+                self.0.json().as_bytes()
+            }
+        }
+        let mut latest = self.0.lock();
+        latest.take_if(|(known, _)| !Arc::ptr_eq(known, &snapshot));
+        let (_, prepared) = latest.get_or_insert_with(|| {
+            let text = Bytes::from_owner(Text(Arc::clone(&snapshot)));
+            (snapshot, Prepared::new(text))
+        });
+        Arc::clone(prepared)
+    }
+}
+
+pub(crate) async fn apply(request: Request, next: Next) -> Reply {
+    if !matches!(*request.method(), Method::GET | Method::HEAD) {
+        return Ok(next.run(request).await);
+    }
+    let asked = request.headers();
+    let gzip = takes_gzip(asked);
+    let known: Vec<_> = known_tags(asked).map(str::to_owned).collect();
+    let response = next.run(request).await;
+    let media_type = response.headers().get(header::CONTENT_TYPE);
+    if response.status() != StatusCode::OK || media_type.is_none_or(|it| it != JSON) {
+        return Ok(response);
+    }
+    let (mut head, body) = response.into_parts();
+    let prepared = match head.extensions.remove::<Arc<Prepared>>() {
+        Some(prepared) => prepared,
+        None => {
+            let plain = axum::body::to_bytes(body, usize::MAX).await;
+            Prepared::new(plain.map_err(Problem::internal)?)
+        }
+    };
+    // Weak, because it stands for both encodings.
+    let tag = format!("W/{}", prepared.tag);
+    let caching = [
+        (header::ETAG, tag.as_str()),
+        (header::CACHE_CONTROL, "private, no-cache"),
+        (header::VARY, "Accept-Encoding"),
+    ];
+    if known.iter().any(|it| *it == prepared.tag || it == "*") {
+        return Ok((StatusCode::NOT_MODIFIED, caching).into_response());
+    }
+    head.headers.remove(header::CONTENT_LENGTH);
+    let mut body = prepared.plain.clone();
+    if gzip && body.len() >= WORTH_PACKING {
+        let encoding = HeaderValue::from_static("gzip");
+        head.headers.insert(header::CONTENT_ENCODING, encoding);
+        body = prepared.gzip().await?;
+    }
+    Ok((caching, Response::from_parts(head, Body::from(body))).into_response())
+}
+
+/// The tags in `If-None-Match`, weak or not.
+pub(crate) fn known_tags(headers: &HeaderMap) -> impl Iterator<Item = &str> {
+    items(headers, header::IF_NONE_MATCH).map(|tag| tag.trim_start_matches("W/"))
+}
+
+pub(crate) fn takes_gzip(headers: &HeaderMap) -> bool {
+    items(headers, header::ACCEPT_ENCODING).any(|item| {
+        let (coding, weight) = item.split_once(';').unwrap_or((item, ""));
+        coding.trim().eq_ignore_ascii_case("gzip")
+            && weight.trim().trim_start_matches("q=").parse::<f32>() != Ok(0.0)
+    })
+}
+
+/// The members of a header that is a list.
+fn items(headers: &HeaderMap, name: HeaderName) -> impl Iterator<Item = &str> {
+    let lines = headers.get_all(name).into_iter();
+    lines
+        .flat_map(HeaderValue::to_str)
+        .flat_map(|line| line.split(','))
+        .map(str::trim)
+}
