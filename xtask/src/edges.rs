@@ -110,7 +110,12 @@ const RULES: &[Rule] = &[
     },
     Rule {
         name: "xtask",
-        may_use: &["herdr-proto", "herdr-client", "gothalo-http", "gothalo-testkit"],
+        may_use: &[
+            "herdr-proto",
+            "herdr-client",
+            "gothalo-http",
+            "gothalo-testkit",
+        ],
         must_not_reach: &[],
     },
 ];

@@ -22,9 +22,10 @@ pub(crate) struct Args {
 enum Command {
     /// List the paired devices
     List {
- /// Print JSON
- #[arg(long)]
- json: bool },
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
     /// Forget a device and end its connections
     Revoke {
         /// The id from `devices list`

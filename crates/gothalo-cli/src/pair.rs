@@ -4,8 +4,8 @@ use std::io::{IsTerminal, stdout};
 
 use anyhow::{Result, ensure};
 use gothalo_core::auth::{PairingCode, Terms};
-use jiff::{Span, SpanRelativeTo};
 use gothalo_core::{Bridge, Environment};
+use jiff::{Span, SpanRelativeTo};
 use qrcode::render::unicode::Dense1x2;
 use qrcode::{EcLevel, QrCode};
 use serde_json::json;
@@ -104,7 +104,8 @@ fn show_link(code: &PairingCode, settings: &Settings) -> Result<()> {
     print(link)?;
     eprintln!(
         "Scan or open this within 5 minutes, or type {} in the app. It pairs {}.",
-        spelled(code), what(code)
+        spelled(code),
+        what(code)
     );
     Ok(())
 }

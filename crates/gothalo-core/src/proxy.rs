@@ -59,7 +59,8 @@ impl Bridge {
             false => "herdr".to_owned(),
         };
         let target = targets(params.clone(), session.as_deref());
-        let call = async move |bridge: Self| bridge.herdr(&method, params, session.as_deref()).await;
+        let call =
+            async move |bridge: Self| bridge.herdr(&method, params, session.as_deref()).await;
         self.audited(caller, &action, &target, call).await
     }
 

@@ -75,14 +75,12 @@ fn built_in(request: &Request) -> Option<Response> {
     }
     let media_type = [(header::CONTENT_TYPE, file.media_type)];
     let packed = file.gzip.len() < file.plain.len();
-    Some(
-        if packed && takes_gzip(asked) {
-            let encoding = [(header::CONTENT_ENCODING, "gzip")];
-            (head, media_type, encoding, file.gzip).into_response()
-        } else {
-            (head, media_type, file.plain).into_response()
-        },
-    )
+    Some(if packed && takes_gzip(asked) {
+        let encoding = [(header::CONTENT_ENCODING, "gzip")];
+        (head, media_type, encoding, file.gzip).into_response()
+    } else {
+        (head, media_type, file.plain).into_response()
+    })
 }
 
 async fn from_directory(directory: &Path, mut request: Request) -> Option<Response> {

@@ -141,10 +141,10 @@ impl Phone {
             status: head.status.as_u16(),
             headers: head.headers,
             text: String::from_utf8_lossy(&body).into_owned(),
- bytes: body,
+            bytes: body,
         };
- check_reply(method, path, &reply);
- reply
+        check_reply(method, path, &reply);
+        reply
     }
 
     /// A GET.
@@ -217,6 +217,9 @@ impl Phone {
             .into_client_request()
             .unwrap();
         for (name, value) in headers {
+            if *name == "host" {
+                request.headers_mut().remove(*name);
+            }
             request.headers_mut().append(*name, value.parse().unwrap());
         }
         match connect_async(request).await {
@@ -270,8 +273,9 @@ impl PhoneSocket {
             {
                 Message::Ping(_) | Message::Pong(_) => {}
                 Message::Text(text) => {
- check_frame(&self.1, &text);
- return Message::Text(text); }
+                    check_frame(&self.1, &text);
+                    return Message::Text(text);
+                }
                 message => return message,
             }
         }

@@ -49,7 +49,13 @@ pub fn check_frame(target: &str, text: &str) {
     let route = path_of(target).trim_start_matches('/');
     if let Some(schema) = FRAMES["schemas"].get(format!("{route}.server")) {
         let frame = serde_json::from_str(text).unwrap();
-        check(&format!("a frame of /{route}"), &FRAMES, "$defs", schema, &frame);
+        check(
+            &format!("a frame of /{route}"),
+            &FRAMES,
+            "$defs",
+            schema,
+            &frame,
+        );
     }
 }
 
@@ -66,9 +72,17 @@ fn check(at: &str, document: &Value, definitions: &str, schema: &Value, value: &
         let options = jsonschema::draft202012::options().should_validate_formats(true);
         Arc::new(options.build(&root).unwrap())
     };
-    let validator = Arc::clone(COMPILED.lock().entry(schema.to_string()).or_insert_with(compile));
+    let validator = Arc::clone(
+        COMPILED
+            .lock()
+            .entry(schema.to_string())
+            .or_insert_with(compile),
+    );
     if !validator.is_valid(value) {
         let error = validator.validate(value).unwrap_err();
-        panic!("{at} breaks its schema at `{}`: {error}", error.instance_path());
+        panic!(
+            "{at} breaks its schema at `{}`: {error}",
+            error.instance_path()
+        );
     }
 }

@@ -31,7 +31,10 @@ fn files() -> [(&'static str, Value); 2] {
 fn bridge_files() -> [(&'static str, Value); 2] {
     [
         ("schemas/openapi.json", gothalo_http::openapi()),
-        ("schemas/websocket-frames.json", gothalo_http::frame_schemas()),
+        (
+            "schemas/websocket-frames.json",
+            gothalo_http::frame_schemas(),
+        ),
     ]
 }
 

@@ -162,8 +162,18 @@ fn a_file_that_cannot_be_compared_fails() {
 #[test]
 fn drift_in_the_bridges_own_api_is_named() {
     for (name, from, to, says) in [
-        ("openapi.json", r#""/approve""#, r#""/agree""#, "openapi.json#/paths/approve was added"),
-        ("websocket-frames.json", r#""const": "hello""#, r#""const": "hi""#, "properties/type/const changed"),
+        (
+            "openapi.json",
+            r#""/approve""#,
+            r#""/agree""#,
+            "openapi.json#/paths/approve was added",
+        ),
+        (
+            "websocket-frames.json",
+            r#""const": "hello""#,
+            r#""const": "hi""#,
+            "properties/type/const changed",
+        ),
     ] {
         let dir = tempfile::tempdir().unwrap();
         xtask(dir.path(), &["schema"]).unwrap();

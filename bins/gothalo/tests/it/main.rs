@@ -9,6 +9,7 @@ mod desk;
 mod real_agents;
 mod serve;
 mod transcript;
+mod trust;
 
 use gothalo_testkit::{Home, Program};
 

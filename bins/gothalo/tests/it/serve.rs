@@ -210,7 +210,7 @@ async fn devices_are_listed_and_revoked() {
     };
     assert_eq!(
         header.split_whitespace().collect::<Vec<_>>(),
-        ["ID", "NAME", "PAIRED", "LAST", "SEEN"]
+        ["ID", "NAME", "PAIRED", "LAST", "SEEN", "LIMITS"]
     );
     assert!(
         row.starts_with(&format!("{}  Test phone  20", daemon.phone.id)) && !row.ends_with("never"),

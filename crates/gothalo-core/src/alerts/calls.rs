@@ -300,7 +300,7 @@ impl Bridge {
             self.devices()
                 .into_iter()
                 .filter(|device| !device.read_only && device.expires_at.is_none())
-.rfind(|device| device.name == ADMIN_DEVICE)
+                .rfind(|device| device.name == ADMIN_DEVICE)
         };
         caller.device().cloned().or_else(|| Some(stand_in()?.id))
     }
@@ -312,8 +312,9 @@ impl Bridge {
             match bridge.known_device_of(&caller) {
                 Some(device) => Ok(device),
                 None => {
- let added = bridge.add_device(ADMIN_DEVICE.into(), Default::default());
- Ok(added.await?.0.id) }
+                    let added = bridge.add_device(ADMIN_DEVICE.into(), Default::default());
+                    Ok(added.await?.0.id)
+                }
             }
         })
         .await

@@ -45,10 +45,11 @@ pub(super) fn contact(db: &Connection, to: &Recipient) -> Result<Option<Contact>
             name: NTFY.into(),
             target: Target::Ntfy,
             rules,
- read_only: false,
+            read_only: false,
         }));
     }
-    let query = "SELECT name, address, keys, read_only FROM push_targets JOIN devices ON id = device
+    let query =
+        "SELECT name, address, keys, read_only FROM push_targets JOIN devices ON id = device
                  WHERE device = ? AND service = ?";
     let found = db.query_row(query, params![to.owner, Text(to.service)], |row| {
         let target = match column(row, 2)? {
@@ -62,7 +63,7 @@ pub(super) fn contact(db: &Connection, to: &Recipient) -> Result<Option<Contact>
             name: row.get(0)?,
             target,
             rules,
- read_only: row.get(3)?,
+            read_only: row.get(3)?,
         })
     });
     found.optional()

@@ -113,7 +113,7 @@ impl Ledger {
             return Err(ErrorKind::Busy.because("too many wrong pairing codes; wait a minute"));
         }
         let at = self.valid.iter().position(|(valid, ..)| valid == code);
- let Some((.., terms)) = at.and_then(|at| self.valid.remove(at)) else {
+        let Some((.., terms)) = at.and_then(|at| self.valid.remove(at)) else {
             self.wrong.push_back(Instant::now());
             return Err(ErrorKind::Forbidden.because("invalid, expired or used pairing code"));
         };
@@ -149,7 +149,7 @@ impl Bridge {
         PairingCode {
             url: self.0.config.public_url.clone(),
             code,
- terms: (terms != Terms::default()).then_some(terms),
+            terms: (terms != Terms::default()).then_some(terms),
         }
     }
 
@@ -172,7 +172,8 @@ impl Bridge {
                 name: device.name,
                 server_id: info.server_id,
                 server_name: info.server_name,
- read_only: device.read_only, expires_at: device.expires_at,
+                read_only: device.read_only,
+                expires_at: device.expires_at,
             })
         })
         .await

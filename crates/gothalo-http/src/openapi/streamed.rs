@@ -91,7 +91,7 @@ pub(crate) enum EventFrame {
 
 #[derive(JsonSchema)]
 #[schemars(tag = "type", rename_all = "snake_case")]
-enum Framing {
+pub(crate) enum Framing {
     /// The whole state, which holds every delta up to `seq`.
     Snapshot {
         source: String,
@@ -106,7 +106,7 @@ enum Framing {
 /// One change. Deltas are numbered without holes.
 #[derive(JsonSchema)]
 #[schemars(tag = "source", rename_all = "snake_case")]
-enum Delta {
+pub(crate) enum Delta {
     Gothalo {
         seq: u64,
         ts: i64,
@@ -124,7 +124,7 @@ enum Delta {
 
 /// Herdr's `EventData`, with the prefix of its session on every id.
 #[derive(JsonSchema)]
-struct HerdrPayload {
+pub(crate) struct HerdrPayload {
     session: String,
     #[schemars(skip_serializing_if = "Option::is_none")]
     pane_id: Option<PaneRef>,

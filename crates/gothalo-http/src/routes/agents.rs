@@ -1,11 +1,11 @@
 //! An agent's card, and everything that answers or types.
 
-use axum::{Extension, Json};
 use axum::extract::State;
+use axum::{Extension, Json};
 use gothalo_core::screen::Answer;
 use gothalo_core::{Approval, Bridge, Caller, Card, History, SendRequest, Sent, StateSeq};
-use serde::{Deserialize, Serialize};
 use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use super::{Access, Route};
 use crate::auth::Writer;
@@ -14,11 +14,15 @@ use crate::problem::{Done, Reply, done};
 
 pub(super) fn routes() -> Vec<Route> {
     vec![
-Route::get("/agent-state", Access::Device, card).any_method().about("An agent's card: what it is doing, or what it asks"),
-Route::post("/approve", Access::Writer, approve).about("Say yes to the prompt that a seq names"),
-Route::post("/answer", Access::Writer, answer).about("Give any answer to a prompt"),
-Route::post("/send", Access::Writer, send).about("Type text or press a key"),
-Route::post("/agent-mode/cycle", Access::Writer, cycle_mode).about("Move to the next permission mode"),
+        Route::get("/agent-state", Access::Device, card)
+            .any_method()
+            .about("An agent's card: what it is doing, or what it asks"),
+        Route::post("/approve", Access::Writer, approve)
+            .about("Say yes to the prompt that a seq names"),
+        Route::post("/answer", Access::Writer, answer).about("Give any answer to a prompt"),
+        Route::post("/send", Access::Writer, send).about("Type text or press a key"),
+        Route::post("/agent-mode/cycle", Access::Writer, cycle_mode)
+            .about("Move to the next permission mode"),
     ]
 }
 
@@ -33,7 +37,11 @@ impl Shape for CardQuery {
     const WANT: &'static str = "?pane=<pane_id>";
 }
 
-async fn card(State(bridge): State<Bridge>, Extension(caller): Extension<Caller>, Params(query): Params<CardQuery>) -> Reply<Json<Card>> {
+async fn card(
+    State(bridge): State<Bridge>,
+    Extension(caller): Extension<Caller>,
+    Params(query): Params<CardQuery>,
+) -> Reply<Json<Card>> {
     // Herdr scrolls a pane in order to read its history.
     let history = if is_on(query.recent.as_deref()) && caller.may_write().is_ok() {
         History::Recent
@@ -72,13 +80,12 @@ impl From<Approval> for Verdict {
     }
 }
 
-async fn approve(
-    writer: Writer,
-    JsonBody(body): JsonBody<Approve>,
-) -> Reply<Json<Done<Verdict>>> {
+async fn approve(writer: Writer, JsonBody(body): JsonBody<Approve>) -> Reply<Json<Done<Verdict>>> {
     let (pane, seq) = (body.agent.0, body.seq.unwrap_or_default());
- let approval = writer.act(pane.clone(), async move |bridge| bridge.approve(&pane, seq).await);
- done(approval.await?.into())
+    let approval = writer.act(pane.clone(), async move |bridge| {
+        bridge.approve(&pane, seq).await
+    });
+    done(approval.await?.into())
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -128,8 +135,10 @@ async fn answer(
         _ => return Err(AnswerBody::wanted()),
     };
     let (pane, prompt) = (body.pane.0, body.prompt_id);
-    let answered = writer.act(pane.clone(), async move |bridge| bridge.answer(&pane, &prompt, answer).await);
- let answered = answered.await?;
+    let answered = writer.act(pane.clone(), async move |bridge| {
+        bridge.answer(&pane, &prompt, answer).await
+    });
+    let answered = answered.await?;
     done(AnswerReply {
         verdict: answered.approval.into(),
         confirmed: answered.confirmed,
@@ -148,13 +157,12 @@ impl Shape for SendBody {
     const WANT: &'static str = "{pane,text}";
 }
 
-async fn send(
-    writer: Writer,
-    JsonBody(body): JsonBody<SendBody>,
-) -> Reply<Json<Done<Sent>>> {
+async fn send(writer: Writer, JsonBody(body): JsonBody<SendBody>) -> Reply<Json<Done<Sent>>> {
     let (pane, request) = (body.pane.0, body.request);
- let sent = writer.act(pane.clone(), async move |bridge| bridge.send(&pane, request).await);
- done(sent.await?)
+    let sent = writer.act(pane.clone(), async move |bridge| {
+        bridge.send(&pane, request).await
+    });
+    done(sent.await?)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -173,12 +181,11 @@ struct Cycled {
     permission_mode: Option<String>,
 }
 
-async fn cycle_mode(
-    writer: Writer,
-    JsonBody(body): JsonBody<Cycle>,
-) -> Reply<Json<Done<Cycled>>> {
+async fn cycle_mode(writer: Writer, JsonBody(body): JsonBody<Cycle>) -> Reply<Json<Done<Cycled>>> {
     let pane = body.pane.0;
- let mode = writer.act(pane.clone(), async move |bridge| bridge.cycle_mode(&pane).await);
+    let mode = writer.act(pane.clone(), async move |bridge| {
+        bridge.cycle_mode(&pane).await
+    });
     done(Cycled {
         cycled: true,
         permission_mode: mode.await?,

@@ -6,9 +6,9 @@ use gothalo_core::alerts::{LogEntry, Rules, TestAlert};
 use gothalo_core::push::{Action, Subscription};
 use gothalo_core::timeline::Timeline;
 use gothalo_core::{Bridge, Caller, PaneRef, Secret};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use schemars::JsonSchema;
 
 use super::agents::Verdict;
 use super::{Access, Route};
@@ -21,19 +21,32 @@ const DEFAULT_LIMIT: u32 = 100;
 
 pub(super) fn routes() -> Vec<Route> {
     vec![
-Route::post("/register-token", Access::Device, register_token).any_method().about("Set where Firebase reaches the caller"),
-Route::post("/testpush", Access::Writer, test).any_method().about("Send everyone a sample alert"),
-Route::get("/firebase-config", Access::Open, firebase_config).any_method().about("The public Firebase settings for a web client"),
-Route::get("/webpush/key", Access::Device, key).about("The key to subscribe to Web Push with"),
-Route::post("/webpush/subscribe", Access::Device, subscribe).about("Set the caller's Web Push subscription"),
-Route::post("/webpush/unsubscribe", Access::Device, unsubscribe).about("Drop that subscription"),
-Route::get("/alerts", Access::Device, log).about("What was decided about each alert, newest first"),
-Route::get("/alerts/rules", Access::Device, rules).about("When the caller is alerted"),
-Route::post("/alerts/rules", Access::Device, set_rules).about("Replace those rules"),
-Route::post("/alerts/ack", Access::Device, acknowledge).about("Report that an alert arrived"),
-Route::post("/alerts/receipt", Access::Open, receipt).about("The same, with the receipt in a Web Push message"),
-Route::post("/alerts/answer", Access::Open, answer).about("Answer a prompt with the token in a Web Push message"),
-Route::get("/timeline", Access::Device, timeline).about("Changes of status, newest first"),
+        Route::post("/register-token", Access::Device, register_token)
+            .any_method()
+            .about("Set where Firebase reaches the caller"),
+        Route::post("/testpush", Access::Writer, test)
+            .any_method()
+            .about("Send everyone a sample alert"),
+        Route::get("/firebase-config", Access::Open, firebase_config)
+            .any_method()
+            .about("The public Firebase settings for a web client"),
+        Route::get("/webpush/key", Access::Device, key)
+            .about("The key to subscribe to Web Push with"),
+        Route::post("/webpush/subscribe", Access::Device, subscribe)
+            .about("Set the caller's Web Push subscription"),
+        Route::post("/webpush/unsubscribe", Access::Device, unsubscribe)
+            .about("Drop that subscription"),
+        Route::get("/alerts", Access::Device, log)
+            .about("What was decided about each alert, newest first"),
+        Route::get("/alerts/rules", Access::Device, rules).about("When the caller is alerted"),
+        Route::post("/alerts/rules", Access::Device, set_rules).about("Replace those rules"),
+        Route::post("/alerts/ack", Access::Device, acknowledge)
+            .about("Report that an alert arrived"),
+        Route::post("/alerts/receipt", Access::Open, receipt)
+            .about("The same, with the receipt in a Web Push message"),
+        Route::post("/alerts/answer", Access::Open, answer)
+            .about("Answer a prompt with the token in a Web Push message"),
+        Route::get("/timeline", Access::Device, timeline).about("Changes of status, newest first"),
     ]
 }
 
@@ -183,7 +196,10 @@ impl Shape for Tap {
     const WANT: &'static str = "{token,action}";
 }
 
-async fn answer(State(bridge): State<Bridge>, JsonBody(tap): JsonBody<Tap>) -> Reply<Json<Done<Verdict>>> {
+async fn answer(
+    State(bridge): State<Bridge>,
+    JsonBody(tap): JsonBody<Tap>,
+) -> Reply<Json<Done<Verdict>>> {
     done(bridge.answer_alert(&tap.token, tap.action).await?.into())
 }
 
@@ -226,7 +242,10 @@ struct AlertLog {
     alerts: Vec<LogEntry>,
 }
 
-async fn log(State(bridge): State<Bridge>, Params(query): Params<Listing>) -> Reply<Json<AlertLog>> {
+async fn log(
+    State(bridge): State<Bridge>,
+    Params(query): Params<Listing>,
+) -> Reply<Json<AlertLog>> {
     let alerts = bridge.alert_log(query.pane(), query.limit()?).await?;
     Ok(Json(AlertLog { alerts }))
 }

@@ -10,9 +10,9 @@ use futures_util::FutureExt;
 use gothalo_core::PaneRef;
 use gothalo_core::audit::Outcome;
 use gothalo_core::terminal::{End, Output, Size, Viewer};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, MissedTickBehavior, interval_at};
-use schemars::JsonSchema;
 
 use super::{Access, Route};
 use crate::auth::Writer;
@@ -36,7 +36,9 @@ const AUDIT_EVERY: Duration = Duration::from_secs(60);
 
 pub(super) fn routes() -> Vec<Route> {
     vec![
-Route::get("/attach", Access::Device, attach).socket::<Notice, Control>().about("A pane's terminal, whose bytes are the binary frames"),
+        Route::get("/attach", Access::Device, attach)
+            .socket::<Notice, Control>()
+            .about("A pane's terminal, whose bytes are the binary frames"),
     ]
 }
 
@@ -72,20 +74,16 @@ enum Notice {
     ReadOnly,
 }
 
-async fn attach(
-    writer: Writer,
-    Params(query): Params<Query>,
-    upgrade: Upgrade,
-) -> Reply {
+async fn attach(writer: Writer, Params(query): Params<Query>, upgrade: Upgrade) -> Reply {
     let viewer = writer.bridge.attach(&query.pane.0).await?;
     let tell_sizes = is_on(query.sizes.as_deref());
     upgrade.run(move |socket| {
         let link = Link {
             socket,
             writer,
- pane: query.pane.0,
- audited: HashMap::new(),
- told_read_only: false,
+            pane: query.pane.0,
+            audited: HashMap::new(),
+            told_read_only: false,
             tell_sizes,
             sent: 0,
             pinged: 0,
@@ -184,9 +182,10 @@ impl Link<'_> {
                 return Ok(());
             }
             Output::Mode { agent } => Notice::Mode { agent },
-            Output::Size(size) if self.tell_sizes => {
-                Notice::Size { cols: size.cols(), rows: size.rows() }
-            }
+            Output::Size(size) if self.tell_sizes => Notice::Size {
+                cols: size.cols(),
+                rows: size.rows(),
+            },
             _ => return Ok(()),
         };
         self.tell(notice).await

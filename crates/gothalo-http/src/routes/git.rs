@@ -8,8 +8,8 @@ use gothalo_core::Bridge;
 use gothalo_core::git::{
     Base, BranchInfo, DeleteBranch, DeletedBranch, Detail, Diff, DiffRequest, Excerpt, LineRange,
 };
-use serde::Deserialize;
 use schemars::JsonSchema;
+use serde::Deserialize;
 
 use super::{Access, Route};
 use crate::auth::Writer;
@@ -18,10 +18,15 @@ use crate::problem::Reply;
 
 pub(super) fn routes() -> Vec<Route> {
     vec![
-Route::get("/diff", Access::Device, diff).any_method().about("The changes in an agent's repository"),
-Route::get("/diff/expand", Access::Device, expand).any_method().about("Lines of one file in that repository"),
-Route::get("/branch-info", Access::Device, branch_info).about("Whether a worktree's branch could be deleted"),
-Route::post("/branch-delete", Access::Writer, delete_branch).about("Delete a local branch"),
+        Route::get("/diff", Access::Device, diff)
+            .any_method()
+            .about("The changes in an agent's repository"),
+        Route::get("/diff/expand", Access::Device, expand)
+            .any_method()
+            .about("Lines of one file in that repository"),
+        Route::get("/branch-info", Access::Device, branch_info)
+            .about("Whether a worktree's branch could be deleted"),
+        Route::post("/branch-delete", Access::Writer, delete_branch).about("Delete a local branch"),
     ]
 }
 
@@ -126,6 +131,8 @@ async fn delete_branch(
     JsonBody(request): JsonBody<DeleteBranch>,
 ) -> Reply<Json<DeletedBranch>> {
     let target = format!("{} in {}", request.branch, request.repo_root.display());
- let deleted = writer.act(target, async move |bridge| bridge.delete_branch(request).await);
- Ok(Json(deleted.await?))
+    let deleted = writer.act(target, async move |bridge| {
+        bridge.delete_branch(request).await
+    });
+    Ok(Json(deleted.await?))
 }

@@ -2,13 +2,13 @@
 
 use axum::Json;
 use axum::extract::State;
-use gothalo_core::{Bridge, PaneRef};
 use gothalo_core::lifecycle::{
     Available, NewPane, PaneMade, PaneRequest, RestartRequest, Restarted, StartRequest, Started,
 };
+use gothalo_core::{Bridge, PaneRef};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use schemars::JsonSchema;
 
 use super::{Access, Route};
 use crate::auth::Writer;
@@ -17,13 +17,16 @@ use crate::problem::Reply;
 
 pub(super) fn routes() -> Vec<Route> {
     vec![
-Route::get("/agents/available", Access::Device, available).about("The kinds of agent that can be started"),
-Route::post("/agent/start", Access::Writer, start).about("Start an agent"),
-Route::post("/agent/stop", Access::Writer, stop).about("Stop an agent and keep its pane"),
-Route::post("/agent/restart", Access::Writer, restart).about("Stop an agent and start its kind again"),
-Route::post("/pane/new", Access::Writer, new_pane).about("Open a shell"),
-Route::post("/pane/close", Access::Writer, close_pane).about("Close a pane"),
-Route::post("/herdr", Access::Device, proxy).about("One allowed call to Herdr; a read-only device may only read"),
+        Route::get("/agents/available", Access::Device, available)
+            .about("The kinds of agent that can be started"),
+        Route::post("/agent/start", Access::Writer, start).about("Start an agent"),
+        Route::post("/agent/stop", Access::Writer, stop).about("Stop an agent and keep its pane"),
+        Route::post("/agent/restart", Access::Writer, restart)
+            .about("Stop an agent and start its kind again"),
+        Route::post("/pane/new", Access::Writer, new_pane).about("Open a shell"),
+        Route::post("/pane/close", Access::Writer, close_pane).about("Close a pane"),
+        Route::post("/herdr", Access::Device, proxy)
+            .about("One allowed call to Herdr; a read-only device may only read"),
     ]
 }
 
@@ -35,13 +38,12 @@ impl Shape for StartRequest {
     const WANT: &'static str = "{kind, pane_id|split_from|workspace_id}";
 }
 
-async fn start(
-    writer: Writer,
-    JsonBody(request): JsonBody<StartRequest>,
-) -> Reply<Json<Started>> {
+async fn start(writer: Writer, JsonBody(request): JsonBody<StartRequest>) -> Reply<Json<Started>> {
     let pane = request.pane_id.clone().filter(|id| !id.is_empty());
     let target = pane.unwrap_or_else(|| beside(&request.place));
-    let started = writer.act(target, async move |bridge| bridge.start_agent(request).await);
+    let started = writer.act(target, async move |bridge| {
+        bridge.start_agent(request).await
+    });
     Ok(Json(started.await?))
 }
 
@@ -62,16 +64,20 @@ impl Shape for Target {
 
 #[derive(Serialize, JsonSchema)]
 struct Stopped {
-/// Always true.
-stopped: bool, pane_id: PaneRef, kind: String }
+    /// Always true.
+    stopped: bool,
+    pane_id: PaneRef,
+    kind: String,
+}
 
-async fn stop(
-    writer: Writer,
-    JsonBody(target): JsonBody<Target>,
-) -> Reply<Json<Stopped>> {
+async fn stop(writer: Writer, JsonBody(target): JsonBody<Target>) -> Reply<Json<Stopped>> {
     let (pane_id, pane) = (target.pane_id.0.clone(), target.pane_id.0);
     let kind = writer.act(&pane_id, async move |bridge| bridge.stop_agent(&pane).await);
-    Ok(Json(Stopped { stopped: true, kind: kind.await?, pane_id }))
+    Ok(Json(Stopped {
+        stopped: true,
+        kind: kind.await?,
+        pane_id,
+    }))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -92,12 +98,11 @@ struct RestartReply {
     agent: Restarted,
 }
 
-async fn restart(
-    writer: Writer,
-    JsonBody(body): JsonBody<Restart>,
-) -> Reply<Json<RestartReply>> {
+async fn restart(writer: Writer, JsonBody(body): JsonBody<Restart>) -> Reply<Json<RestartReply>> {
     let (pane, request) = (body.pane_id.0, body.request);
- let agent = writer.act(pane.clone(), async move |bridge| bridge.restart_agent(&pane, request).await);
+    let agent = writer.act(pane.clone(), async move |bridge| {
+        bridge.restart_agent(&pane, request).await
+    });
     Ok(Json(RestartReply {
         restarted: true,
         agent: agent.await?,
@@ -113,23 +118,25 @@ async fn new_pane(
     JsonBody(request): JsonBody<PaneRequest>,
 ) -> Reply<Json<PaneMade>> {
     let target = beside(&request.place);
- let made = writer.act(target, async move |bridge| bridge.new_pane(request).await);
- Ok(Json(made.await?))
+    let made = writer.act(target, async move |bridge| bridge.new_pane(request).await);
+    Ok(Json(made.await?))
 }
 
 #[derive(Serialize, JsonSchema)]
 struct Closed {
-/// Always true.
-closed: bool, pane_id: PaneRef }
+    /// Always true.
+    closed: bool,
+    pane_id: PaneRef,
+}
 
-async fn close_pane(
-    writer: Writer,
-    JsonBody(target): JsonBody<Target>,
-) -> Reply<Json<Closed>> {
+async fn close_pane(writer: Writer, JsonBody(target): JsonBody<Target>) -> Reply<Json<Closed>> {
     let (pane_id, pane) = (target.pane_id.0.clone(), target.pane_id.0);
     let closed = writer.act(&pane_id, async move |bridge| bridge.close_pane(&pane).await);
     closed.await?;
-    Ok(Json(Closed { closed: true, pane_id }))
+    Ok(Json(Closed {
+        closed: true,
+        pane_id,
+    }))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -149,17 +156,17 @@ impl Shape for Proxied {
 
 #[derive(Serialize, JsonSchema)]
 struct HerdrReply {
-/// Herdr's own, with the prefix of its session on every id.
-result: Value }
+    /// Herdr's own, with the prefix of its session on every id.
+    result: Value,
+}
 
-async fn proxy(
-    writer: Writer,
-    JsonBody(call): JsonBody<Proxied>,
-) -> Reply<Json<HerdrReply>> {
+async fn proxy(writer: Writer, JsonBody(call): JsonBody<Proxied>) -> Reply<Json<HerdrReply>> {
     if call.method.is_empty() {
         return Err(Proxied::wanted());
     }
     let Writer { bridge, caller, .. } = writer;
-    let result = bridge.herdr_for(&caller, call.method, call.params, call.session).await?;
+    let result = bridge
+        .herdr_for(&caller, call.method, call.params, call.session)
+        .await?;
     Ok(Json(HerdrReply { result }))
 }

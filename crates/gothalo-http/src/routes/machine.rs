@@ -6,7 +6,8 @@ use axum::extract::{Request, State};
 use axum::response::IntoResponse;
 use axum::{Extension, Json};
 use gothalo_core::machine::{
-    BrowseRequest, Listing, PortList, Reach, SlashCommands, Suggestions, UploadKind, Uploaded, Usage,
+    BrowseRequest, Listing, PortList, Reach, SlashCommands, Suggestions, UploadKind, Uploaded,
+    Usage,
 };
 use gothalo_core::{Bridge, Caller, PaneRef};
 use http::request::Parts;
@@ -32,13 +33,20 @@ const UPLOAD_TIME: Duration = Duration::from_secs(15 * 60);
 
 pub(super) fn routes() -> Vec<Route> {
     vec![
-Route::post("/image", Access::Writer, image).streaming_body().about("Put an image in a pane's directory"),
-Route::post("/file", Access::Writer, file).streaming_body().about("Put a document in a pane's directory"),
-Route::get("/browse", Access::Device, browse).about("The directories in a directory"),
-Route::get("/commands", Access::Device, commands).about("The slash commands that an agent takes"),
-Route::get("/usage", Access::Device, usage).about("What is left of Claude's quota"),
-Route::get("/suggestions", Access::Device, suggestions).about("What is worth doing in a pane now"),
-Route::get("/ports", Access::Device, ports).about("The servers that listen on this machine"),
+        Route::post("/image", Access::Writer, image)
+            .streaming_body()
+            .about("Put an image in a pane's directory"),
+        Route::post("/file", Access::Writer, file)
+            .streaming_body()
+            .about("Put a document in a pane's directory"),
+        Route::get("/browse", Access::Device, browse).about("The directories in a directory"),
+        Route::get("/commands", Access::Device, commands)
+            .about("The slash commands that an agent takes"),
+        Route::get("/usage", Access::Device, usage).about("What is left of Claude's quota"),
+        Route::get("/suggestions", Access::Device, suggestions)
+            .about("What is worth doing in a pane now"),
+        Route::get("/ports", Access::Device, ports)
+            .about("The servers that listen on this machine"),
     ]
 }
 
@@ -79,8 +87,13 @@ async fn file(
     upload(writer, query.pane()?.into(), UploadKind::Document, request).await
 }
 
-async fn upload(writer: Writer, pane: PaneRef, kind: UploadKind, request: Request) -> Reply<Holding<Uploaded>> {
- let bridge = writer.bridge.clone();
+async fn upload(
+    writer: Writer,
+    pane: PaneRef,
+    kind: UploadKind,
+    request: Request,
+) -> Reply<Holding<Uploaded>> {
+    let bridge = writer.bridge.clone();
     let (head, mut body) = request.into_parts();
     let mut receiving = bridge.begin_upload(kind, body.size_hint().lower()).await?;
     let end = Instant::now() + UPLOAD_TIME;
@@ -102,11 +115,13 @@ async fn upload(writer: Writer, pane: PaneRef, kind: UploadKind, request: Reques
     let received = receiving.finish().await?;
     let digest = received.digest().to_vec();
     let place = async move {
-        let placed = writer.act(pane.clone(), async move |bridge| bridge.place_upload(&pane, received).await);
- placed.await.map(Json).into_response()
+        let placed = writer.act(pane.clone(), async move |bridge| {
+            bridge.place_upload(&pane, received).await
+        });
+        placed.await.map(Json).into_response()
     };
     let reply = idempotency::once(&bridge, &head, &digest, place);
- Ok(reply.await?.into())
+    Ok(reply.await?.into())
 }
 
 /// Which directory to list.

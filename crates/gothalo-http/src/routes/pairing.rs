@@ -1,11 +1,11 @@
 //! Pairing, and the operator's view of devices.
 
-use axum::{Extension, Json};
 use axum::extract::State;
+use axum::{Extension, Json};
 use gothalo_core::auth::{PairRequest, Paired, PairingCode, Terms};
 use gothalo_core::{Bridge, Caller, Device, DeviceId};
-use serde::{Deserialize, Serialize};
 use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use super::{Access, Route};
 use crate::auth::Writer;
@@ -14,11 +14,12 @@ use crate::problem::Reply;
 
 pub(super) fn routes() -> Vec<Route> {
     vec![
-Route::post("/pair", Access::Open, pair).about("Trade a code for a bearer"),
-Route::post("/unpair", Access::Device, unpair).about("Revoke the calling device"),
-Route::post("/admin/pairing", Access::Admin, code).about("Make a code that pairs one device"),
-Route::get("/admin/devices", Access::Admin, devices).about("List the paired devices"),
-Route::post("/admin/devices/revoke", Access::Admin, revoke).about("Revoke a device"),
+        Route::post("/pair", Access::Open, pair).about("Trade a code for a bearer"),
+        Route::post("/unpair", Access::Device, unpair).about("Revoke the calling device"),
+        Route::post("/admin/pairing", Access::Admin, code)
+            .about("Make a code that pairs one device"),
+        Route::get("/admin/devices", Access::Admin, devices).about("List the paired devices"),
+        Route::post("/admin/devices/revoke", Access::Admin, revoke).about("Revoke a device"),
     ]
 }
 

@@ -3,15 +3,15 @@
 use std::convert::Infallible;
 use std::sync::Arc;
 
-use axum::{Extension, Json};
 use axum::extract::State;
 use axum::extract::ws::Message;
+use axum::{Extension, Json};
 use futures_util::FutureExt;
 use gothalo_core::events::StreamEnd;
 use gothalo_core::{Bridge, Caller, Info};
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
-use schemars::JsonSchema;
 
 use super::{Access, Route};
 use crate::compact::LatestSnapshot;
@@ -22,9 +22,15 @@ use crate::socket::{Close, Socket, Upgrade};
 
 pub(super) fn routes() -> Vec<Route> {
     vec![
-Route::get("/info", Access::Device, info).any_method().about("Which bridge this is, what it can do, and what the caller may"),
-Route::get("/snapshot", Access::Device, snapshot).any_method().about("Every agent, pane, tab and workspace"),
-Route::get("/events", Access::Device, events).socket::<EventFrame, Value>().about("A snapshot, and then each change"),
+        Route::get("/info", Access::Device, info)
+            .any_method()
+            .about("Which bridge this is, what it can do, and what the caller may"),
+        Route::get("/snapshot", Access::Device, snapshot)
+            .any_method()
+            .about("Every agent, pane, tab and workspace"),
+        Route::get("/events", Access::Device, events)
+            .socket::<EventFrame, Value>()
+            .about("A snapshot, and then each change"),
     ]
 }
 

@@ -7,8 +7,8 @@ use axum::extract::ws::Message;
 use futures_util::FutureExt;
 use gothalo_core::Bridge;
 use gothalo_core::transcript::{ClientFrame, Frame, StreamRequest, TranscriptStream};
-use serde::Deserialize;
 use schemars::JsonSchema;
+use serde::Deserialize;
 
 use super::{Access, Route};
 use crate::extract::{Pane, Params, Shape};
@@ -17,7 +17,9 @@ use crate::socket::{Close, Socket, Upgrade};
 
 pub(super) fn routes() -> Vec<Route> {
     vec![
-Route::get("/agent-transcript", Access::Device, transcript).socket::<Frame, ClientFrame>().about("An agent's conversation, as it grows"),
+        Route::get("/agent-transcript", Access::Device, transcript)
+            .socket::<Frame, ClientFrame>()
+            .about("An agent's conversation, as it grows"),
     ]
 }
 

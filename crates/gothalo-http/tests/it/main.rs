@@ -4,14 +4,17 @@
 mod alerts;
 mod approve;
 mod attach;
+mod compatibility;
 mod events;
 mod git;
 mod input;
 mod lifecycle;
 mod machine;
+mod operator;
 mod pairing;
 mod requests;
 mod transcript;
+mod trust;
 
 use gothalo_core::DEFAULT_SESSION;
 use gothalo_testkit::{FaultyLink, Home, TestBackend, TestBridge};

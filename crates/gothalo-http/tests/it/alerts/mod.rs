@@ -36,7 +36,7 @@ pub(crate) async fn start() -> (TestBridge, MockPush) {
     (bridge.await, mock)
 }
 
-async fn register(phone: &Phone, token: &str) {
+pub(crate) async fn register(phone: &Phone, token: &str) {
     let reply = phone
         .post("/register-token", json!({ "token": token }))
         .await;
@@ -44,7 +44,7 @@ async fn register(phone: &Phone, token: &str) {
 }
 
 /// Subscribes as a browser does, and gives the endpoint.
-async fn subscribe(phone: &Phone, mock: &MockPush) -> String {
+pub(crate) async fn subscribe(phone: &Phone, mock: &MockPush) -> String {
     let key = phone.get("/webpush/key").await.json();
     let subscription = mock.subscribe(key["key"].as_str().unwrap());
     phone
@@ -69,7 +69,7 @@ async fn logged(phone: &Phone, pane: &PaneRef, test: impl Fn(&Value) -> bool) ->
 }
 
 /// Waits until a pane's outstanding alert has nothing pending.
-async fn settled(phone: &Phone, pane: &PaneRef) -> Value {
+pub(crate) async fn settled(phone: &Phone, pane: &PaneRef) -> Value {
     logged(phone, pane, |entry| {
         let mut deliveries = entry["deliveries"].as_array().unwrap().iter();
         entry["decision"] == "alerted"

@@ -7,8 +7,9 @@ mod suggestions;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use gothalo_core::BridgeConfig;
 use gothalo_git::Gix;
-use gothalo_testkit::TestBridge;
+use gothalo_testkit::{Home, TestBridge};
 
 /// A bridge, and a repository on `main` in its home.
 pub(crate) struct Shop {
@@ -18,7 +19,13 @@ pub(crate) struct Shop {
 
 impl Shop {
     pub(crate) async fn open() -> Self {
-        let bridge = TestBridge::start_with(|config, home| {
+        Self::open_with(|_, _| {}).await
+    }
+
+    /// The same, with more parts than git.
+    pub(crate) async fn open_with(add: fn(&mut BridgeConfig, &Home)) -> Self {
+        let bridge = TestBridge::start_with(move |config, home| {
+            add(config, home);
             config.git = Some(Arc::new(Gix::new(&home.env)));
         })
         .await;

@@ -14,6 +14,7 @@ use gothalo_core::BridgeConfig;
 use gothalo_system::Disk;
 use gothalo_testkit::{Home, TestBridge};
 use serde_json::Value;
+pub(crate) use servers::Network;
 use tokio::net::TcpListener;
 use tokio_util::task::AbortOnDropHandle;
 pub(crate) use uploads::send_raw;

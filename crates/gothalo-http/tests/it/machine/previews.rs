@@ -209,3 +209,16 @@ async fn traffic_on_a_socket_keeps_a_preview_open_and_silence_closes_it() {
         first.query
     );
 }
+
+#[tokio::test]
+async fn a_read_only_device_gets_no_preview() {
+    let desk = Desk::open(OUTSIDE, LONG).await;
+    let _server = mirror(&desk, "127.0.0.1").await;
+    let terms = json!({ "read_only": true });
+    let wall = desk.bridge.admin.pair_on("Wall", terms).await;
+    assert_eq!(
+        desk.suggestions(&desk.bridge.phone, 1).await[0]["action"],
+        "open_url"
+    );
+    assert_eq!(desk.suggestions(&wall, 1).await[0]["action"], "show_note");
+}

@@ -24,7 +24,7 @@ use tokio::sync::oneshot;
 use super::{column, serve};
 
 #[derive(Default)]
-pub(super) struct Network {
+pub(crate) struct Network {
     pub(super) listeners: Mutex<Vec<Listener>>,
     probed: Mutex<Vec<u16>>,
 }
