@@ -228,7 +228,7 @@ impl Viewer {
             agent_kind: self.locator.kind.clone(),
             session_id: self.session_id.clone(),
             backlog_count: count,
-            total: total,
+            total,
             oldest_loaded_seq: if count > 0 { skipped + 1 } else { 0 },
             has_older,
             has_more: has_older,

@@ -115,6 +115,7 @@ fn generators(definitions: &'static str) -> (SchemaGenerator, SchemaGenerator) {
 
 fn definitions(mut generator: SchemaGenerator) -> Map<String, Value> {
     let mut definitions = generator.take_definitions(true);
+    streamed::open_herdrs_enums(&mut definitions);
     definitions.sort_keys();
     definitions
 }

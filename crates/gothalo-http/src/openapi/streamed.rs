@@ -6,9 +6,24 @@
 
 use gothalo_core::events::BridgeEvent;
 use gothalo_core::{PaneRef, StateSeq};
-use herdr_proto::{AgentInfo, PaneInfo, PaneLayoutSnapshot, TabInfo, WorkspaceInfo};
-use schemars::JsonSchema;
+use herdr_proto::{
+    AgentInfo, PaneInfo, PaneLayoutSnapshot, SessionSnapshot, TabInfo, WorkspaceInfo,
+};
+use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Map, Value};
+
+/// Makes examples of the values of Herdr's enums, since a newer Herdr's pass through.
+pub(super) fn open_herdrs_enums(definitions: &mut Map<String, Value>) {
+    let mut herdrs = SchemaGenerator::default();
+    herdrs.subschema_for::<SessionSnapshot>();
+    for name in herdrs.definitions().keys() {
+        if let Some(Value::Object(schema)) = definitions.get_mut(name)
+            && let Some(values) = schema.remove("enum")
+        {
+            schema.insert("examples".into(), values);
+        }
+    }
+}
 
 /// Herdr's reply to `session.snapshot`, joined over all sessions.
 #[derive(JsonSchema)]
@@ -97,7 +112,7 @@ pub(crate) enum Framing {
         source: String,
         seq: u64,
         ts: i64,
-        snapshot: SnapshotReply,
+        snapshot: Box<SnapshotReply>,
     },
     /// The link is alive.
     Heartbeat { ts: i64 },

@@ -122,9 +122,7 @@ impl Link<'_> {
                         viewer.resize(size)?;
                     }
                     match message {
-                        Message::Binary(bytes) => if self.may("attach input").await? {
-                            viewer.send(bytes)?;
-                        },
+                        Message::Binary(bytes) if self.may("attach input").await? => viewer.send(bytes)?,
                         Message::Text(text) => if let Some(wanted) = wanted_size(&text) && self.may("attach resize").await? {
                             size = Some(wanted);
                             viewer.resize(size)?;

@@ -92,6 +92,12 @@ async fn each_change_of_occupant_is_announced_and_followed_by_a_whole_screen() {
     terminal
         .control(json!({"type": "mode", "agent": false}))
         .await;
+    // The emulator goes on showing the same screen until the next one arrives.
+    eventually("the seed", async || {
+        terminal.catch_up().await;
+        (seeds(&terminal) > seeded).then_some(())
+    })
+    .await;
     terminal.mirrors(&bridge, &pane, "line100").await;
     assert_eq!((seeds(&terminal), terminal.controls.len()), (seeded + 1, 2));
 }
