@@ -4,6 +4,7 @@ mod agents;
 mod arranging;
 mod failures;
 mod frames;
+mod integrations;
 mod lifecycle;
 mod panes;
 mod plugins;
