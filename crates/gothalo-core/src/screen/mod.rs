@@ -20,6 +20,8 @@ pub use prompt::{
     Answer, Choice, Fingerprint, FormStep, Input, Meaning, Prompt, PromptKind, Step, Unanswerable,
 };
 
+pub(crate) use text::ink;
+
 /// Every agent whose screen is understood.
 pub static READERS: &[&dyn Reader] = &[
     &claude::Claude,
@@ -44,6 +46,12 @@ pub trait Reader: Sync {
 
     /// Says what the screen shows. An unfamiliar screen gives less, never a guess.
     fn read(&self, screen: &Screen) -> Reading;
+
+    /// Whether the composer on this screen is a stand-in that the agent shows while it starts, and
+    /// that a dialog may replace at any moment.
+    fn is_starting(&self, _screen: &Screen) -> bool {
+        false
+    }
 
     /// The next single input that moves `prompt`, as just read, towards `answer`.
     ///

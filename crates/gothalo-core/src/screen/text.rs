@@ -58,7 +58,7 @@ pub(super) fn same_ink(a: &str, b: &str) -> bool {
 }
 
 /// The characters of a text that are not white space.
-pub(super) fn ink(text: &str) -> impl DoubleEndedIterator<Item = char> {
+pub(crate) fn ink(text: &str) -> impl DoubleEndedIterator<Item = char> {
     text.chars().filter(|c| !c.is_whitespace())
 }
 

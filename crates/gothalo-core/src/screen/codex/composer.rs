@@ -1,6 +1,6 @@
 //! The screen without a dialog: messages, the status row, the message box and the footer.
 
-use super::layout::starts_block;
+use super::layout::{split_footer, starts_block};
 use crate::screen::line::Line;
 use crate::screen::{Focus, Reading, text};
 
@@ -25,9 +25,11 @@ const ACTIVITIES: &[&str] = &[
 ];
 /// A status row may be followed by this many bullets, which list queued messages.
 const AFTER_STATUS: usize = 2;
+/// The status line and the key hints.
+const FOOTER_ROWS: usize = 2;
 
 pub(super) fn read(lines: &[Line]) -> Option<Reading> {
-    let (above, rows, footer) = ruled(lines).or_else(|| bare(lines))?;
+    let (above, rows, footer) = parts(lines)?;
     let (first, rest) = rows.split_first()?;
     let (lead, typed) = match first.text.strip_prefix('!') {
         Some(typed) => ("!", typed),
@@ -78,8 +80,42 @@ pub(super) fn read(lines: &[Line]) -> Option<Reading> {
     })
 }
 
+/// Before it asks about the folder, Codex shows its banner and a box with no status line under it.
+pub(super) fn is_starting(lines: &[Line]) -> bool {
+    parts(lines).is_some_and(|(above, _, footer)| {
+        let banner = above
+            .iter()
+            .rposition(|line| line.text.starts_with("  >_ OpenAI Codex"));
+        banner.is_some_and(|at| !above[at..].iter().any(starts_block))
+            && text::join(footer) == "? for shortcuts"
+    })
+}
+
 /// The conversation, the rows of the message box, and the footer.
 type Parts<'a> = (&'a [Line<'a>], &'a [Line<'a>], &'a [Line<'a>]);
+
+fn parts<'a>(lines: &'a [Line<'a>]) -> Option<Parts<'a>> {
+    ruled(lines)
+        .or_else(|| shaded(lines))
+        .or_else(|| bare(lines))
+}
+
+/// In a terminal that tells its background colour, the box is a shade of that and has no rules. A
+/// message already sent is shaded too, with a faint marker, and a menu's highlight is coloured.
+fn shaded<'a>(lines: &'a [Line<'a>]) -> Option<Parts<'a>> {
+    let first = lines.iter().rposition(starts_block)?;
+    let marker = lines[first].inked().next()?;
+    let shade = |line: &Line| line.inked().next()?.style.background;
+    let inside = |line: &&Line| line.is_blank() || shade(line) == marker.style.background;
+    let (rows, footer) = lines[first..].split_at(lines[first..].iter().take_while(inside).count());
+    let is_box = marker.style.background.is_some()
+        && !marker.style.dim
+        && (marker.style.foreground.is_none() || marker.text.starts_with('!'))
+        && footer.len() <= FOOTER_ROWS
+        && footer.iter().all(|line| shade(line).is_none())
+        && split_footer(footer).is_none();
+    is_box.then(|| (&lines[..first], Line::trimmed(rows), footer))
+}
 
 fn ruled<'a>(lines: &'a [Line<'a>]) -> Option<Parts<'a>> {
     let mut blocks = (0..lines.len())
@@ -91,17 +127,19 @@ fn ruled<'a>(lines: &'a [Line<'a>]) -> Option<Parts<'a>> {
         .then(|| (&lines[..top], &lines[first..bottom], &lines[bottom + 1..]))
 }
 
-/// Older versions draw no rules, and only the footer tells the box from a message already sent.
+/// With neither rules nor colours, only the footer tells the box from a message already sent.
 fn bare<'a>(lines: &'a [Line<'a>]) -> Option<Parts<'a>> {
-    let (footer, rest) = lines.split_last()?;
-    let known =
-        footer.text.ends_with("% context left") || footer.after(2).starts_with("? for shortcuts");
-    let first = rest.iter().rposition(starts_block).filter(|_| known)?;
-    Some((
-        &rest[..first],
-        Line::trimmed(&rest[first..]),
-        &lines[rest.len()..],
-    ))
+    let first = lines.iter().rposition(starts_block)?;
+    let gap = lines[first..].iter().rposition(Line::is_blank);
+    let (rows, footer) = lines[first..].split_at(gap.map_or(lines.len() - first - 1, |at| at + 1));
+    let is_known = |line: &Line| {
+        line.text.ends_with("% context left")
+            || line.after(2).starts_with("? for shortcuts")
+            || line.text.contains(" · ~")
+            || line.text.contains(" · /")
+    };
+    (footer.len() <= FOOTER_ROWS && footer.iter().any(is_known) && split_footer(footer).is_none())
+        .then(|| (&lines[..first], Line::trimmed(rows), footer))
 }
 
 /// Whether a row is like `• Working (8s • esc to interrupt)`, however much of it fits.

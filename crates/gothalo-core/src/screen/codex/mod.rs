@@ -53,6 +53,10 @@ impl Reader for Codex {
         }
     }
 
+    fn is_starting(&self, screen: &Screen) -> bool {
+        composer::is_starting(&Line::all(screen))
+    }
+
     fn step(&self, prompt: &Prompt, answer: &Answer) -> Result<Step, Unanswerable> {
         keys::step(prompt, answer)
     }

@@ -65,12 +65,21 @@ fn place(row: &str) -> Option<FormStep> {
     })
 }
 
-/// Takes the ruled field for notes off the end.
+/// Takes the field for notes off the end. It stands between rules, unless it is shaded.
 fn split_notes<'a>(lines: &'a [Line<'a>]) -> Option<(&'a [Line<'a>], String)> {
     let is_rule = |line: &Line| line.indent() == 2 && text::is_rule(line.text, '─');
-    let (_, lines) = lines.split_last().filter(|(last, _)| is_rule(last))?;
-    let top = lines.iter().rposition(is_rule)?;
-    let (first, rest) = lines[top + 1..].split_first()?;
+    let (above, field) = match lines.split_last()? {
+        (last, lines) if is_rule(last) => {
+            let top = lines.iter().rposition(is_rule)?;
+            (&lines[..top], &lines[top + 1..])
+        }
+        _ => lines.split_at(
+            lines
+                .iter()
+                .rposition(|line| line.text.starts_with("  ›"))?,
+        ),
+    };
+    let (first, rest) = field.split_first()?;
     let typed = first.text.strip_prefix("  ›")?.trim_start();
     let faint = first.last_style().is_some_and(|style| style.dim) || first.row.spans.len() == 1;
     let rows = [typed].into_iter().chain(rest.iter().map(|line| line.text));
@@ -79,5 +88,5 @@ fn split_notes<'a>(lines: &'a [Line<'a>]) -> Option<(&'a [Line<'a>], String)> {
     } else {
         text::join(rows)
     };
-    Some((&lines[..top], notes))
+    Some((above, notes))
 }

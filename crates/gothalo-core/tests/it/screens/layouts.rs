@@ -48,6 +48,8 @@ fn a_saved_text_file_reads_like_the_screen() {
     for fixture in Fixture::all()
         .iter()
         .filter(|f| ["claude", "codex"].contains(&f.reader.kind()))
+        // This draft has pushed the footer away, so only its shade tells it from a message.
+        .filter(|f| f.scene() != "shaded-scrolled")
     {
         let plain = Screen::parse(&fixture.text).text().replace('\n', "  \r\n");
         let mut saved = read(fixture.reader.kind(), &format!("\u{feff}{plain}\r\n\r\n"));

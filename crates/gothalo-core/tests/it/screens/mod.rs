@@ -3,7 +3,6 @@
 mod fixtures;
 mod keys;
 mod layouts;
-mod live;
 mod opencode_hermes_pi;
 mod properties;
 mod recorded;

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use gothalo_core::screen::{Focus, Prompt, Reading};
+use gothalo_core::screen::{Focus, Prompt, Reading, Screen};
 
 use super::fixtures::{Fixture, directory};
 
@@ -149,4 +149,16 @@ fn describe_prompt(prompt: &Prompt) -> Vec<String> {
     lines.extend(prompt.takes_text.then(|| "takes text".to_owned()));
     lines.extend(prompt.typed.iter().map(|typed| format!("typed: {typed:?}")));
     lines
+}
+
+#[test]
+fn only_the_screen_before_codex_has_started_counts_as_starting() {
+    let is_starting = |f: &&Fixture| f.reader.is_starting(&Screen::parse(&f.text));
+    let fixtures = Fixture::all();
+    let starting: Vec<_> = fixtures
+        .iter()
+        .filter(is_starting)
+        .map(Fixture::to_string)
+        .collect();
+    assert_eq!(starting, ["codex/shaded-starting.120", "codex/starting.80"]);
 }
