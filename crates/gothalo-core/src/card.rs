@@ -1,5 +1,6 @@
 //! The card: what one agent is doing or asking, in plain text.
 
+use std::borrow::Cow;
 use std::time::Duration;
 
 use herdr_proto::{AgentReadParams, AgentStatus, AgentTarget, ReadSource, call};
@@ -135,6 +136,7 @@ impl Card {
         };
         card.tell(seen);
         if let Some(prompt) = prompt {
+            card.parsed = true;
             card.headline = headline(&prompt.question);
             card.detail.clone_from(&prompt.detail);
             card.blocked = Some(Blocked {
@@ -201,15 +203,20 @@ impl Bridge {
     }
 
     async fn build_card(&self, agent: &Agent, look: &Look, history: History) -> Card {
-        let mut card = Card::new(agent.kind(), agent.status(), &look.seen, agent.prompt());
+        let (told, category, prompt) = tokio::join!(
+            self.told_by_transcript(agent),
+            self.category(agent),
+            self.prompt_of(agent)
+        );
+        let prompt = prompt.as_deref();
+        let mut card = Card::new(agent.kind(), agent.status(), &look.seen, prompt);
         card.pane_id = agent.pane().to_string();
         card.state_change_seq = Some(agent.seq());
-        let (told, category) = tokio::join!(self.told_by_transcript(agent), self.category(agent));
         match (&mut card.blocked, told) {
             // The question and its context outrank the conversation.
             (Some(blocked), told) => {
                 blocked.category = category;
-                blocked.prompt_id = agent.prompt().map(|_| agent.seq().prompt_id());
+                blocked.prompt_id = prompt.map(|_| agent.seq().prompt_id());
                 agent.ticket.mark_shown();
                 if let Some(told) = told {
                     card.transcript = told.transcript;
@@ -228,6 +235,14 @@ impl Bridge {
         }
         card.fill_headline(agent.title());
         card
+    }
+
+    /// What an agent asks: as its screen shows it, or else as its service holds it.
+    pub(crate) async fn prompt_of<'a>(&self, agent: &'a Agent) -> Option<Cow<'a, Prompt>> {
+        match agent.prompt() {
+            Some(prompt) => Some(Cow::Borrowed(prompt)),
+            None => self.form(agent).await?.prompt().map(Cow::Owned),
+        }
     }
 
     /// The first rule of Herdr's that matches a waiting agent's screen, or else our own name for it.
@@ -255,7 +270,10 @@ impl Bridge {
         } else {
             None
         };
-        herdrs.or_else(|| Some(agent.prompt()?.kind.category().to_owned()))
+        match herdrs {
+            None => Some(self.prompt_of(agent).await?.kind.category().to_owned()),
+            herdrs => herdrs,
+        }
     }
 
     /// Herdr refuses while the agent is busy, and the screen then has to do.

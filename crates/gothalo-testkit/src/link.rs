@@ -1,5 +1,6 @@
 //! A relay in front of a backend's socket that can hang, lose events and rewrite replies.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -25,7 +26,7 @@ struct Shared {
     frozen: watch::Sender<bool>,
     injected: broadcast::Sender<Value>,
     rewrite: Mutex<Option<Rewrite>>,
-    exchanges: Mutex<Vec<(Value, Value)>>,
+    exchanges: Mutex<BTreeMap<usize, (Value, Value)>>,
 }
 
 impl FaultyLink {
@@ -41,9 +42,12 @@ impl FaultyLink {
         let (backend, state) = (backend.to_owned(), Arc::clone(&shared));
         let task = tokio::spawn(async move {
             let mut relays = JoinSet::new();
-            while let Ok((client, _)) = listener.accept().await {
+            for turn in 0.. {
+                let Ok((client, _)) = listener.accept().await else {
+                    break;
+                };
                 while relays.try_join_next().is_some() {}
-                relays.spawn(relay(client, backend.clone(), Arc::clone(&state)));
+                relays.spawn(relay(turn, client, backend.clone(), Arc::clone(&state)));
             }
         });
         Self {
@@ -76,13 +80,20 @@ impl FaultyLink {
             .expect("nobody is subscribed");
     }
 
-    /// Each request answered since the last call, with its reply, in the order of the replies.
+    /// Each request answered since the last call, with its reply, in the order that they were made.
     pub fn exchanges(&self) -> Vec<(Value, Value)> {
-        std::mem::take(&mut self.shared.exchanges.lock())
+        std::mem::take(&mut *self.shared.exchanges.lock())
+            .into_values()
+            .collect()
     }
 }
 
-async fn relay(mut client: UnixStream, backend: PathBuf, shared: Arc<Shared>) -> Option<()> {
+async fn relay(
+    turn: usize,
+    mut client: UnixStream,
+    backend: PathBuf,
+    shared: Arc<Shared>,
+) -> Option<()> {
     let (from_client, mut to_client) = client.split();
     let mut from_client = BufReader::new(from_client).lines();
     let request: Value = serde_json::from_str(&from_client.next_line().await.ok()??).ok()?;
@@ -108,7 +119,7 @@ async fn relay(mut client: UnixStream, backend: PathBuf, shared: Arc<Shared>) ->
             line = from_server.next_line() => {
                 let line: Value = serde_json::from_str(&line.ok()??).ok()?;
                 if line.get("event").is_none() {
-                    shared.exchanges.lock().push((request.clone(), line.clone()));
+                    shared.exchanges.lock().insert(turn, (request.clone(), line.clone()));
                 }
                 match shared.rewrite.lock().as_mut() {
                     Some(rewrite) => rewrite(line),

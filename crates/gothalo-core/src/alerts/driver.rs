@@ -307,8 +307,8 @@ impl Bridge {
         let server_name = &self.0.config.server_name;
         let mut draft = Draft::new(self.subject(agent.pane()), kind, server_name, agent.title());
         (draft.alert.id, draft.alert.seq) = (id, agent.seq().0);
-        let category = if let Some(prompt) = agent.prompt() {
-            draft.ask(prompt);
+        let category = if let Some(prompt) = self.prompt_of(&agent).await {
+            draft.ask(&prompt);
             timeout(WORDS_WAIT, self.category(&agent))
                 .await
                 .ok()

@@ -13,6 +13,7 @@ use tokio::time::timeout;
 
 use self::panes::Panes;
 use crate::live::no_such_agent;
+use crate::transcript::opencode::Form;
 use crate::transcript::{StreamRequest, TranscriptError, TranscriptStream, Transcripts};
 use crate::{Agent, Bridge, BridgeConfig, Error, ErrorKind, PaneRef, Result};
 
@@ -64,6 +65,13 @@ impl Bridge {
             .transcripts
             .stream(request, locators)
             .await?)
+    }
+
+    /// The question that waits for this agent in OpenCode's service.
+    pub(crate) async fn form_in_service(&self, agent: &Agent) -> Option<Form> {
+        let transcripts = &self.0.conversations.transcripts;
+        let ask = async { transcripts.opencode_form(&self.locator(agent).await?).await };
+        timeout(CARD_PATIENCE, ask).await.ok()?
     }
 
     pub(crate) async fn told_by_transcript(&self, agent: &Agent) -> Option<Told> {

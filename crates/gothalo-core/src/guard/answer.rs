@@ -7,8 +7,8 @@ use tokio::time::sleep_until;
 use super::{Approval, Hand, REACTION, Refusal, paste};
 use crate::events::BridgeEvent;
 use crate::live::Look;
-use crate::screen::{Answer, Focus, Step, reader};
-use crate::{Bridge, Card, PaneRef, Result};
+use crate::screen::{Answer, Focus, Prompt, Step, reader};
+use crate::{Agent, Bridge, Card, PaneRef, Result};
 
 /// Inputs for one answer: enough to walk and tick the longest list of checkboxes.
 const MAX_STEPS: usize = 100;
@@ -108,7 +108,11 @@ impl Hand {
         if agent.ticket.answered().is_some() {
             return Ok(Outcome::refused(Refusal::AlreadyAnswered, Some(look)));
         }
-        if agent.ticket.issued.elapsed() < DEAF {
+        if let Some(outcome) = self.answer_form(&look, answer).await {
+            return Ok(outcome);
+        }
+        // Asking a service took time too, so either way the reading is no longer fresh.
+        if agent.ticket.issued.elapsed() < DEAF || agent.may_have_form() {
             sleep_until(agent.ticket.issued + DEAF).await;
             look = self.look().await?;
             if !same(&look) {
@@ -161,6 +165,11 @@ impl Hand {
             ));
         };
         self.give(&step.input).await?;
+        Ok(self.aftermath(look, agent).await)
+    }
+
+    /// Watches the prompt that `look` shows go, now that it has been answered.
+    pub(super) async fn aftermath(&self, look: &Look, agent: &Agent) -> Outcome {
         let gone = |look: &Look| {
             look.agent
                 .as_ref()
@@ -179,20 +188,16 @@ impl Hand {
         let confirmed = last
             .as_ref()
             .is_some_and(|last| gone(last) && !same_prompt(last));
-        Ok(Outcome {
+        Outcome {
             approval: Approval::Applied,
             confirmed,
             last,
-        })
+        }
     }
 }
 
 /// Picking a checkbox only toggles it, and picking a row that takes text only opens its field.
-fn is_all_that_was_asked(
-    answer: &Answer,
-    before: &crate::screen::Prompt,
-    now: &crate::screen::Prompt,
-) -> bool {
+fn is_all_that_was_asked(answer: &Answer, before: &Prompt, now: &Prompt) -> bool {
     let Answer::Option(index) = answer else {
         return false;
     };

@@ -4,6 +4,7 @@
 
 mod answer;
 mod approve;
+mod form;
 mod mode;
 mod paste;
 mod send;
@@ -26,8 +27,10 @@ use crate::{Bridge, ErrorKind, PaneRef, Result};
 
 /// How long a write may wait for earlier ones. A key that arrives after its sender gave up is a surprise.
 const LONGEST_WAIT: Duration = Duration::from_secs(20);
-/// How long an agent gets to show that it took an input. Under load some need over a second.
-const REACTION: Duration = Duration::from_secs(3);
+/// How long an agent gets to show that it took an input. On a busy machine some need seconds.
+const REACTION: Duration = Duration::from_secs(5);
+/// The same, for an agent that has just started and is still loading its plugins.
+const FIRST_REACTION: Duration = Duration::from_secs(15);
 /// While watching, the screen is read after this pause and then at doubling ones.
 const FIRST_PAUSE: Duration = Duration::from_millis(10);
 const LONGEST_PAUSE: Duration = Duration::from_millis(100);
@@ -37,6 +40,7 @@ pub(crate) struct Hand {
     bridge: Bridge,
     client: Client,
     pane: PaneRef,
+    reaction: Duration,
     _turn: Turn,
 }
 
@@ -53,12 +57,21 @@ impl Bridge {
             bridge: self.clone(),
             client,
             pane: pane.clone(),
+            reaction: REACTION,
             _turn: turn,
         })
     }
 }
 
 impl Hand {
+    /// The same hand, with the patience that an agent needs just after it has started.
+    pub(crate) fn for_newcomer(self) -> Self {
+        Self {
+            reaction: FIRST_REACTION,
+            ..self
+        }
+    }
+
     pub(crate) async fn look(&self) -> Result<Look> {
         self.bridge.look(&self.pane).await
     }

@@ -276,7 +276,7 @@ impl Bridge {
             return FirstPrompt::default();
         };
         let send = async {
-            let hand = self.hand(pane).await?;
+            let hand = self.hand(pane).await?.for_newcomer();
             if reader(kind).is_none() {
                 let (client, text) = (self.client(pane.session())?, crate::guard::inert(text));
                 let params = AgentPromptParams {
@@ -293,7 +293,7 @@ impl Bridge {
             // The message was written before any dialog was seen, so it must not answer one.
             let look = hand
                 .watch(KEEP_TRYING, |look| {
-                    look.seen.reading.focus != Focus::Unknown
+                    look.seen.reading.focus != Focus::Unknown && !look.is_starting()
                 })
                 .await?;
             if !matches!(look.seen.reading.focus, Focus::Composer { .. }) {

@@ -32,7 +32,7 @@ pub(crate) use sessions::Sessions;
 pub(crate) use sight::Seen;
 pub use snapshot::Snapshot;
 
-use crate::screen::Prompt;
+use crate::screen::{Prompt, reader};
 use crate::{Bridge, ErrorKind, PaneRef, Result};
 
 /// A pane as it was just read.
@@ -48,6 +48,12 @@ impl Look {
     /// The prompt that is on screen and that the agent's seq names.
     pub(crate) fn prompt(&self) -> Option<&Prompt> {
         self.agent.as_ref()?.prompt().and(self.seen.prompt())
+    }
+
+    /// Whether the agent shows a composer that a dialog may yet replace.
+    pub(crate) fn is_starting(&self) -> bool {
+        let reader = self.agent.as_ref().and_then(|agent| reader(agent.kind()));
+        reader.is_some_and(|reader| reader.is_starting(&self.seen.screen))
     }
 }
 

@@ -1,8 +1,8 @@
 //! The sequence numbers that name prompts, and what the bridge remembers about each.
 
 use std::fmt;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 use tokio::sync::OnceCell;
@@ -11,6 +11,7 @@ use tokio::time::Instant;
 use crate::Result;
 use crate::clock::unix_ms;
 use crate::store::Store;
+use crate::transcript::opencode::Form;
 
 /// Numbers set aside for one run of the bridge. At ten changes a second they last 13 years, and two
 /// million runs still fit in the 53 bits that JavaScript counts exactly.
@@ -74,6 +75,7 @@ impl Sequence {
             follows_answer,
             shown: AtomicBool::new(false),
             category: OnceCell::new(),
+            form: OnceCell::new(),
         }
     }
 }
@@ -89,6 +91,8 @@ pub(crate) struct Ticket {
     shown: AtomicBool,
     /// Herdr's name for the prompt, asked for at most once.
     pub(crate) category: OnceCell<Option<String>>,
+    /// The prompt as OpenCode's service holds it, asked for at most once.
+    pub(crate) form: OnceCell<Option<Arc<Form>>>,
 }
 
 impl Ticket {

@@ -1,10 +1,10 @@
 //! Claude Code's prompts as alerts, answered with the notification's own buttons.
 
-use gothalo_core::PaneRef;
 use gothalo_testkit::push::MockPush;
 use gothalo_testkit::{Daemon, Phone, eventually, in_rig};
 use serde_json::json;
 
+use super::seat::Seat;
 use crate::program_in;
 
 #[test]
@@ -15,7 +15,7 @@ fn a_notification_allows_one_command_of_claude_and_declines_another() {
         let config = json!({ "push": { "web_push_origins": [mock.origin()] } });
         home.write(".gothalo/config.json", config.to_string());
         let daemon = Daemon::start(program_in(home)).await;
-        let (phone, worker) = (&daemon.phone, Phone::new(&daemon.phone.addr, ""));
+        let (phone, worker) = (daemon.phone.clone(), Phone::new(&daemon.phone.addr, ""));
         let key = phone.get("/webpush/key").await.json();
         let browser = mock.subscribe(key["key"].as_str().unwrap());
         phone
@@ -30,24 +30,11 @@ fn a_notification_allows_one_command_of_claude_and_declines_another() {
             .await
         };
 
-        let mut run =
-            daemon
-                .program
-                .command(&["run", "--", "claude", "--permission-mode", "default"]);
-        let started = run.current_dir(&demo).output().await.unwrap();
-        let pane = PaneRef::from(String::from_utf8(started.stdout).unwrap().trim());
+        let seat = Seat::run(daemon, "claude --permission-mode default").await;
         // Trusting a folder lasts, so a notification cannot do it.
         assert_eq!(latest("body", "trust").await["actions"], json!(["decline"]));
-        let trust = phone
-            .card_when(&pane, |card| card["blocked"]["kind"] == "trust")
-            .await;
-        let mut options = trust["blocked"]["options"].as_array().unwrap().iter();
-        let yes = &options
-            .find(|option| option["meaning"] == "allow_always")
-            .unwrap()["index"];
-        let answer =
-            json!({ "pane": pane, "prompt_id": trust["blocked"]["prompt_id"], "option": yes });
-        phone.post("/answer", answer).await.json();
+        seat.trust_the_folder().await;
+        let Seat { daemon, pane } = seat;
 
         for (prompt, command, action, aftermath) in [
             (

@@ -1,7 +1,7 @@
 //! Each real agent is started, prompted, restarted and stopped from the phone.
 
 use gothalo_core::PaneRef;
-use gothalo_testkit::{Daemon, Home, eventually, herdr_bin, in_rig};
+use gothalo_testkit::{Daemon, Home, eventually, herdr_bin};
 use serde_json::{Value, json};
 
 use crate::program_in;
@@ -120,14 +120,4 @@ async fn live_and_die(home: Home, kind: &str) {
     daemon.backend.wait_for(&pane, "42nd shell").await;
 }
 
-macro_rules! for_each_agent {
-    ($($kind:ident),*) => {$(
-        #[test]
-        #[ignore = "needs the rig and the real agents"]
-        fn $kind() {
-            in_rig(async |home| live_and_die(home, stringify!($kind)).await);
-        }
-    )*};
-}
-
-for_each_agent!(claude, codex, opencode, hermes, pi);
+for_each_agent!(live_and_die);

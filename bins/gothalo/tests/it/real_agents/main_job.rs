@@ -1,37 +1,19 @@
 //! Pair, see Claude Code block, and approve it exactly once.
 
 use futures_util::future::join_all;
-use gothalo_core::PaneRef;
-use gothalo_testkit::{Daemon, in_rig};
+use gothalo_testkit::in_rig;
 use serde_json::json;
 
-use crate::program_in;
+use super::seat::Seat;
 
 #[test]
 #[ignore = "needs the rig and the real agents"]
 fn claude_runs_an_approved_command_once_and_a_declined_one_never() {
     in_rig(async |home| {
         let demo = home.path().join("demo");
-        let daemon = Daemon::start(program_in(home)).await;
+        let Seat { daemon, pane } =
+            Seat::start_trusting(home, "claude --permission-mode default").await;
         let (phone, mut events) = (&daemon.phone, daemon.phone.events().await);
-        let mut run =
-            daemon
-                .program
-                .command(&["run", "--", "claude", "--permission-mode", "default"]);
-        let started = run.current_dir(&demo).output().await.unwrap();
-        assert!(started.status.success(), "{started:?}");
-        let pane = PaneRef::from(String::from_utf8(started.stdout).unwrap().trim());
-
-        let trust = phone
-            .card_when(&pane, |card| card["blocked"]["kind"] == "trust")
-            .await;
-        let mut options = trust["blocked"]["options"].as_array().unwrap().iter();
-        let yes = &options
-            .find(|option| option["meaning"] == "allow_always")
-            .unwrap()["index"];
-        let answer =
-            json!({ "pane": pane, "prompt_id": trust["blocked"]["prompt_id"], "option": yes });
-        assert_eq!(phone.post("/answer", answer).await.json()["applied"], true);
 
         let mut ask = async |prompt: &str| {
             phone

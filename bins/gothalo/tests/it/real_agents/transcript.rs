@@ -1,35 +1,28 @@
 //! A message sent from the phone is delivered, and the answer comes back through the chat.
 
 use gothalo_core::PaneRef;
-use gothalo_testkit::{Daemon, Home, PhoneSocket, eventually, in_rig};
+use gothalo_testkit::{Daemon, Home, PhoneSocket, herdr_bin, in_rig};
 use serde_json::json;
 
+use super::seat::Seat;
 use crate::program_in;
 
-/// Starts an agent, trusts the folder if it asks, and waits until it shows `ready`.
-async fn start(home: Home, command: &[&str], ready: &str) -> (Daemon, PaneRef) {
-    let demo = home.path().join("demo");
+/// Starts an agent, trusts the folder if it asks, and waits until it rests.
+async fn start(home: Home, command: &str) -> (Daemon, PaneRef) {
     let daemon = Daemon::start(program_in(home)).await;
-    let started = daemon
-        .program
-        .command(&[&["run", "--"], command].concat())
-        .current_dir(demo)
-        .output()
-        .await
-        .unwrap();
-    assert!(started.status.success(), "{started:?}");
-    let pane = PaneRef::from(String::from_utf8(started.stdout).unwrap().trim());
-    eventually("the agent to be ready", async || {
-        let card = daemon.phone.card_when(&pane, |_| true).await;
-        if card["blocked"]["kind"] == "trust" {
-            let yes = card["blocked"]["options"].as_array()?.iter().find(|option| option["meaning"] == "allow_always")?;
-            daemon.phone.post("/answer", json!({"pane": pane, "prompt_id": card["blocked"]["prompt_id"], "option": yes["index"]})).await;
-        }
-        let settled = card["blocked"].is_null() && card["agent_status"] != "unknown";
-        (settled && daemon.backend.screen(&pane).await.contains(ready)).then_some(())
-    })
-    .await;
-    (daemon, pane)
+    if herdr_bin().is_some() && matches!(command, "hermes" | "opencode") {
+        // A database is read by session id, which Herdr learns only through its integrations.
+        daemon
+            .backend
+            .call("integration.install", json!({ "target": command }))
+            .await;
+    }
+    let seat = Seat::run(daemon, command).await;
+    if command.starts_with("claude") || command.starts_with("codex") {
+        seat.trust_the_folder().await;
+    }
+    seat.idle().await;
+    (seat.daemon, seat.pane)
 }
 
 async fn deliver(daemon: &Daemon, pane: &PaneRef, text: &str) {
@@ -98,12 +91,7 @@ async fn converse(daemon: &Daemon, pane: &PaneRef) -> PhoneSocket {
 #[ignore = "needs the rig and the real agents"]
 fn claude_is_followed_across_clear() {
     in_rig(async |home| {
-        let (daemon, pane) = start(
-            home,
-            &["claude", "--permission-mode", "default"],
-            "for shortcuts",
-        )
-        .await;
+        let (daemon, pane) = start(home, "claude --permission-mode default").await;
         let mut chat = converse(&daemon, &pane).await;
         daemon
             .phone
@@ -124,23 +112,7 @@ fn claude_is_followed_across_clear() {
 #[ignore = "needs the rig and the real agents"]
 fn codex_converses() {
     in_rig(async |home| {
-        // Codex shows its composer for a moment before it asks about the folder.
-        let config = std::fs::read_to_string(home.path().join(".codex/config.toml")).unwrap();
-        let trust = format!(
-            "projects.{:?}.trust_level = \"trusted\"\n",
-            home.path().join("demo")
-        );
-        home.write(".codex/config.toml", trust + &config);
-        let command = [
-            "codex",
-            "-m",
-            "gpt-6-sol",
-            "-a",
-            "never",
-            "-s",
-            "danger-full-access",
-        ];
-        let (daemon, pane) = start(home, &command, "for shortcuts").await;
+        let (daemon, pane) = start(home, "codex -m gpt-6-sol -a never -s danger-full-access").await;
         converse(&daemon, &pane).await;
     });
 }
@@ -149,42 +121,9 @@ fn codex_converses() {
 #[ignore = "needs the rig and the real agents"]
 fn pi_converses() {
     in_rig(async |home| {
-        let (daemon, pane) = start(home, &["pi"], "fake-model").await;
+        let (daemon, pane) = start(home, "pi").await;
         converse(&daemon, &pane).await;
     });
-}
-
-/// Converses with an agent whose store is a database, and which therefore needs a session id.
-async fn converse_with_id(home: Home, kind: &str, ready: &str, database: &str, table: &str) {
-    const FIRST_ID: &str = "import sqlite3, sys
-print(sqlite3.connect(f'file:{sys.argv[1]}?mode=ro', uri=True).execute(f'SELECT id FROM {sys.argv[2]}').fetchone()[0])";
-    let database = home.path().join(database);
-    let (daemon, pane) = start(home, &[kind], ready).await;
-    // This stands in for the agent's hook. The session exists only after the first message.
-    let report = async {
-        let id = eventually("a session", async || {
-            let mut python = tokio::process::Command::new("python3");
-            let found = python
-                .args(["-c", FIRST_ID])
-                .arg(&database)
-                .arg(table)
-                .output()
-                .await
-                .unwrap();
-            found
-                .status
-                .success()
-                .then(|| String::from_utf8(found.stdout).unwrap())
-        })
-        .await;
-        let report = json!({"pane_id": pane, "source": format!("herdr:{kind}"), "agent": kind,
-            "agent_session_id": id.trim(), "session_start_source": "startup"});
-        daemon
-            .backend
-            .call("pane.report_agent_session", report)
-            .await;
-    };
-    tokio::join!(converse(&daemon, &pane), report);
 }
 
 /// Lets OpenCode run commands without asking.
@@ -198,7 +137,8 @@ fn permit_opencode(home: &Home) {
 #[ignore = "needs the rig and the real agents"]
 fn hermes_converses() {
     in_rig(async |home| {
-        converse_with_id(home, "hermes", "❯", ".hermes/state.db", "sessions").await
+        let (daemon, pane) = start(home, "hermes").await;
+        converse(&daemon, &pane).await;
     });
 }
 
@@ -207,24 +147,17 @@ fn hermes_converses() {
 fn opencode_converses_through_its_database() {
     in_rig(async |home| {
         permit_opencode(&home);
-        converse_with_id(
-            home,
-            "opencode",
-            "Ask anything",
-            ".local/share/opencode/opencode.db",
-            "session",
-        )
-        .await;
+        let (daemon, pane) = start(home, "opencode").await;
+        converse(&daemon, &pane).await;
     });
 }
 
-/// With no session id, only the service can say which conversation is meant.
 #[test]
 #[ignore = "needs the rig and the real agents"]
 fn opencode_2_converses_through_its_service() {
     in_rig(async |home| {
         permit_opencode(&home);
-        let (daemon, pane) = start(home, &["opencode2"], "Ask anything").await;
+        let (daemon, pane) = start(home, "opencode2").await;
         converse(&daemon, &pane).await;
     });
 }

@@ -7,11 +7,12 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Approval, Hand, REACTION, paste};
+use super::answer::Outcome;
+use super::{Approval, Hand, paste};
 use crate::live::Look;
-use crate::screen::{Focus, reader};
+use crate::screen::{Answer, Focus, ink, reader};
 use crate::{Bridge, ErrorKind, PaneRef, Result};
-use route::{Route, route};
+use route::{Route, route, to_form};
 
 /// How long to wait for an echo where none is promised, as at a password prompt.
 const ECHO: Duration = Duration::from_millis(300);
@@ -100,6 +101,16 @@ impl Sent {
     }
 }
 
+impl Outcome {
+    fn into_sent(self) -> Result<Sent> {
+        match self.approval {
+            Approval::Refused(refusal) => Err(ErrorKind::Conflict.because(refusal)),
+            Approval::Applied if self.confirmed => Ok(Receipt::Submitted.into()),
+            Approval::Applied => Ok(Receipt::Unknown.into()),
+        }
+    }
+}
+
 impl Bridge {
     /// Sends text or a key. Text that could answer a dialog by accident is refused as a conflict,
     /// before any byte reaches the pane.
@@ -126,7 +137,25 @@ impl Hand {
         let text = given.trim_end_matches(['\r', '\n']);
         let enter = text.len() < given.len();
         let mut look = self.look().await?;
-        if let Some(key) = request.key.filter(|key| !key.is_empty()) {
+        let key = request.key.filter(|key| !key.is_empty());
+        if let Some(agent) = look.agent.as_ref().filter(|agent| agent.may_have_form())
+            && request.raw != Some(true)
+        {
+            let answer = match (&key, self.bridge.form(agent).await) {
+                (_, None) => None,
+                (Some(key), _) => key.eq_ignore_ascii_case("esc").then_some(Answer::Decline),
+                (None, Some(form)) => form
+                    .prompt()
+                    .and_then(|prompt| to_form(agent, &prompt, &paste::inert(text))),
+            };
+            if let Some(answer) = answer
+                && let Some(outcome) = self.answer_form(&look, &answer).await
+            {
+                return outcome.into_sent();
+            }
+            look = self.look().await?;
+        }
+        if let Some(key) = key {
             if !MOVES.iter().any(|name| key.eq_ignore_ascii_case(name)) {
                 spend_prompt(&look);
             }
@@ -146,6 +175,17 @@ impl Hand {
         }
 
         let text = paste::inert(text);
+        if look.is_starting() {
+            // Someone may have turned the status line off, so in the end the composer is believed.
+            look = self
+                .watch(self.reaction, |look| !look.is_starting())
+                .await?;
+            if has_dialog(&look) {
+                return Err(
+                    ErrorKind::Conflict.because("a dialog has just opened; look at it first")
+                );
+            }
+        }
         if is_between_frames(&look) {
             look = self.watch(REPAINT, |look| !is_between_frames(look)).await?;
         }
@@ -160,14 +200,7 @@ impl Hand {
             Route::Submit if enter => self.submit(&look).await,
             Route::Submit => Ok(Receipt::Typed.into()),
             Route::Reply => self.reply(&look, &text, enter).await,
-            Route::Answer(answer) => {
-                let outcome = self.answer(look, &answer).await?;
-                match outcome.approval {
-                    Approval::Refused(refusal) => Err(ErrorKind::Conflict.because(refusal)),
-                    Approval::Applied if outcome.confirmed => Ok(Receipt::Submitted.into()),
-                    Approval::Applied => Ok(Receipt::Unknown.into()),
-                }
-            }
+            Route::Answer(answer) => self.answer(look, &answer).await?.into_sent(),
         }
     }
 
@@ -177,13 +210,12 @@ impl Hand {
             Some(agent) if enter => self.bridge.expect_message(agent, text).await,
             _ => None,
         };
-        // After a backslash, Enter would add a line instead.
-        self.paste(&if enter && text.ends_with('\\') {
-            format!("{text} ")
+        let space = if enter && swallows_enter(text) {
+            " "
         } else {
-            text.to_owned()
-        })
-        .await?;
+            ""
+        };
+        self.paste(&format!("{text}{space}")).await?;
         let arrived = |look: &Look| match (
             &look.seen.reading.focus,
             look.agent.as_ref().and_then(|a| reader(a.kind())),
@@ -196,7 +228,7 @@ impl Hand {
         };
         let interrupted = |look: &Look| has_dialog(look) || !same_occupant(before, look);
         let look = self
-            .watch(REACTION, |look| interrupted(look) || arrived(look))
+            .watch(self.reaction, |look| interrupted(look) || arrived(look))
             .await?;
         if interrupted(&look) {
             return Ok(Sent::held_back(
@@ -236,7 +268,7 @@ impl Hand {
             return Ok(Receipt::Unknown.into());
         }
         let submitted = self
-            .watch(REACTION, taken)
+            .watch(self.reaction, taken)
             .await
             .is_ok_and(|look| taken(&look));
         Ok(if submitted {
@@ -329,6 +361,12 @@ fn spend_prompt(look: &Look) {
     }
 }
 
+/// Whether Enter straight after this text would add a line, or complete the name of a file or a skill.
+fn swallows_enter(text: &str) -> bool {
+    let last_word = text.rsplit(char::is_whitespace).next().unwrap_or_default();
+    last_word.ends_with('\\') || last_word.starts_with(['@', '$'])
+}
+
 fn has_dialog(look: &Look) -> bool {
     match look.seen.reading.focus {
         Focus::Prompt(_) | Focus::UnknownDialog => true,
@@ -351,7 +389,7 @@ fn same_occupant(a: &Look, b: &Look) -> bool {
 
 /// Whether the end of `text` is on screen more often than it was, however it is wrapped.
 fn newly_shows(before: &Look, now: &Look, text: &str) -> bool {
-    let ink = |text: &str| text.split_whitespace().collect::<String>();
+    let ink = |text: &str| ink(text).collect::<String>();
     let text = ink(text);
     let tail = &text[text
         .char_indices()

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::Agent;
 use crate::live::Look;
-use crate::screen::{Answer, Focus, Prompt, reader};
+use crate::screen::{Answer, Focus, Prompt, ink, reader};
 
 /// A digit carries no prompt id. One that comes this soon after an answer, for a dialog that no
 /// client has been shown, is a second tap on the previous dialog.
@@ -64,6 +64,14 @@ pub(super) fn route(look: &Look, text: &str, enter: bool) -> Result<Route, &'sta
 
 const UNREAD_DIALOG: &str = "the agent is waiting at a dialog that gothalo cannot read; open the terminal, or send with raw:true";
 
+/// What the text answers in a form that a service holds. There it needs no line end.
+pub(super) fn to_form(agent: &Agent, form: &Prompt, text: &str) -> Option<Answer> {
+    match to_prompt(agent, form, text, true) {
+        Ok(Route::Answer(answer)) => Some(answer),
+        _ => None,
+    }
+}
+
 fn to_prompt(
     agent: &Agent,
     prompt: &Prompt,
@@ -102,8 +110,7 @@ fn to_prompt(
 
 /// A placeholder for a long paste could stand for someone else's text of the same length.
 fn draft_is_verbatim(draft: &str, text: &str) -> bool {
-    let ink = |text: &str| text.split_whitespace().collect::<String>();
-    ink(draft) == ink(text)
+    ink(draft).eq(ink(text))
 }
 
 fn is_digits(text: &str) -> bool {

@@ -1,5 +1,6 @@
 //! OpenCode: version 2's service on this machine or, without it, either version's database.
 
+mod form;
 mod messages;
 mod part;
 mod parts;
@@ -11,31 +12,15 @@ use std::sync::Arc;
 
 use rusqlite::Connection;
 
+pub(crate) use self::form::{Form, Settled};
 pub(super) use self::messages::Messages;
 pub(super) use self::parts::Parts;
 pub(super) use self::served::Served;
-pub(crate) use self::service::Service;
+pub(super) use self::service::Service;
 use super::conversation::blocking;
-use super::locate::{Locator, Place, Search};
-use super::{TranscriptError, Transcripts, database};
+use super::locate::{Place, Search};
+use super::{TranscriptError, database};
 use crate::outbound::Outbound;
-
-impl Transcripts {
-    /// The service that runs an OpenCode agent, and the agent's session id there.
-    #[allow(dead_code)]
-    pub(crate) async fn opencode_session(&self, locator: &Locator) -> Option<(Service, String)> {
-        let search = self
-            .search(locator)
-            .ok()
-            .filter(|_| locator.kind == "opencode")?;
-        let service = Service::new(service_file(&search).ok()?, Arc::clone(self.outbound()?));
-        let id = service
-            .session(&search.cwd, search.id.as_deref())
-            .await
-            .ok()?;
-        Some((service, id))
-    }
-}
 
 pub(super) async fn find(
     search: Search,

@@ -26,9 +26,15 @@ const DESCRIPTION: u64 = 64 << 10;
 /// The service that a `service.json` describes. The file is read for each request, since the
 /// address and the password change when the service restarts.
 #[derive(Clone)]
-pub(crate) struct Service {
+pub(in crate::transcript) struct Service {
     file: PathBuf,
     outbound: Arc<dyn Outbound>,
+}
+
+impl std::fmt::Debug for Service {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.file.fmt(f)
+    }
 }
 
 impl Service {
@@ -37,7 +43,7 @@ impl Service {
     }
 
     /// Sends one request to a path such as `/api/session`. The reply may have any status.
-    pub(crate) async fn request(
+    pub(super) async fn request(
         &self,
         method: Method,
         path: &str,

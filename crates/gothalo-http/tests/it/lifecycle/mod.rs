@@ -4,7 +4,6 @@ mod agents;
 mod panes;
 mod proxy;
 
-pub(crate) use agents::install;
 use gothalo_testkit::TestBridge;
 
 /// How many panes the backend itself has.
