@@ -5,14 +5,18 @@ mod parts;
 use std::io::IsTerminal;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail};
-use gothalo_cli::{Cli, Next, Serve};
+use anyhow::{Result, bail};
+use gothalo_cli::{Build, Cli, Next, Serve};
 use gothalo_core::{Bridge, Environment};
 use herdr_host::{Host, HostConfig};
-use tokio::signal::unix::{SignalKind, signal};
+use tokio::signal::unix::{Signal, SignalKind, signal};
 
 fn main() -> ExitCode {
-    let cli = Cli::from_process();
+    let cli = Cli::from_process(Build {
+        commit: env!("BUILD_COMMIT"),
+        unix_time: env!("BUILD_TIME"),
+        rustc: env!("BUILD_RUSTC"),
+    });
     let stderr = std::io::stderr;
     tracing_subscriber::fmt()
         .with_writer(stderr)
@@ -44,50 +48,64 @@ async fn run(cli: Cli) -> Result<ExitCode> {
 }
 
 async fn serve(mut plan: Serve) -> Result<()> {
-    let stop = stop_signal()?;
+    let mut stop = Stop::listen()?;
     parts::add(&mut plan.bridge, &plan.settings).await?;
     let bridge = Bridge::start(plan.bridge).await?;
-    let addr = plan.listener.local_addr()?;
-    std::fs::write(&plan.address_file, format!("{addr}\n"))
-        .with_context(|| format!("cannot write {}", plan.address_file.display()))?;
-    tracing::info!("listening on http://{addr}");
-    gothalo_cli::welcome(&bridge, &plan.settings)?;
-    tokio::join!(
-        gothalo_http::serve(plan.listener, bridge.clone(), plan.http),
-        async {
-            stop.await;
-            tracing::info!("stopping");
-            bridge.shutdown().await;
+    let run = async {
+        // Tailscale may wait here for its user.
+        tokio::select! {
+            announced = plan.presence.announce() => announced?,
+            () = stop.asked() => return Ok(()),
         }
-    );
-    // If it is gone already, so much the better.
-    let _ = std::fs::remove_file(&plan.address_file);
-    Ok(())
+        gothalo_cli::welcome(&bridge, &plan.settings)?;
+        let served = async {
+            gothalo_http::serve(plan.listener, bridge.clone(), plan.http).await;
+            bridge.shutdown().await;
+        };
+        let signals = async {
+            stop.asked().await;
+            tracing::info!("stopping once the work in progress is done; signal again to stop now");
+            bridge.drain();
+            stop.asked().await;
+        };
+        tokio::select! {
+            () = served => Ok(()),
+            () = signals => bail!("stopped with work in progress"),
+        }
+    };
+    let outcome = run.await;
+    plan.presence.withdraw().await;
+    outcome
 }
 
 async fn host(config: HostConfig) -> Result<()> {
-    let stop = stop_signal()?;
+    let mut stop = Stop::listen()?;
     let socket = config.socket_path.clone();
     let host = Host::start(config).await?;
     tracing::info!("listening on {}", socket.display());
     tokio::select! {
-        () = stop => {}
+        () = stop.asked() => {}
         () = host.stopped() => {}
     }
     host.shutdown().await;
     Ok(())
 }
 
-/// Completes at SIGINT or SIGTERM, counting from now.
-fn stop_signal() -> Result<impl Future<Output = ()>> {
-    let (mut interrupt, mut terminate) = (
-        signal(SignalKind::interrupt())?,
-        signal(SignalKind::terminate())?,
-    );
-    Ok(async move {
+/// SIGINT and SIGTERM.
+struct Stop([Signal; 2]);
+
+impl Stop {
+    /// From now on, neither ends the process by itself.
+    fn listen() -> Result<Self> {
+        let [interrupt, terminate] = [SignalKind::interrupt(), SignalKind::terminate()].map(signal);
+        Ok(Self([interrupt?, terminate?]))
+    }
+
+    async fn asked(&mut self) {
+        let [interrupt, terminate] = &mut self.0;
         tokio::select! {
             _ = interrupt.recv() => {}
             _ = terminate.recv() => {}
         }
-    })
+    }
 }

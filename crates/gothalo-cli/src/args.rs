@@ -3,12 +3,14 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
-use gothalo_core::{API_VERSION, Environment};
+use clap::{CommandFactory, Parser, Subcommand};
+use gothalo_core::Environment;
 use herdr_host::HostConfig;
 
 use crate::output::print;
-use crate::{Serve, alerts, desk, devices, host, inspect, serve};
+use crate::{
+    Build, Serve, alerts, desk, devices, doctor, host, inspect, serve, service, status, version,
+};
 
 /// Run a herd of terminal coding agents from a phone.
 #[derive(Parser)]
@@ -16,6 +18,8 @@ use crate::{Serve, alerts, desk, devices, host, inspect, serve};
 pub struct Cli {
     #[command(subcommand)]
     command: Command,
+    #[arg(skip)]
+    build: Build,
 }
 
 #[derive(Subcommand)]
@@ -42,12 +46,21 @@ enum Command {
     /// Show what gothalo reads in a screen or a transcript
     #[command(subcommand)]
     Inspect(inspect::Command),
-    /// Print the version
-    Version {
-        /// Print only the capability level that /info reports
-        #[arg(short, long)]
-        quiet: bool,
+    /// Show whether the bridge runs, where, and what its agents are doing
+    Status(status::Args),
+    /// Check the whole set-up, and say how to fix what is wrong
+    Doctor(doctor::Args),
+    /// Keep the bridge running with systemd or launchd
+    Service(service::Args),
+    /// Print the script that completes gothalo's arguments in a shell
+    #[command(alias = "completion")]
+    Completions {
+        /// The shell
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
     },
+    /// Print the version
+    Version(version::Args),
 }
 
 /// What is left to do after [`Cli::run`].
@@ -63,8 +76,11 @@ pub enum Next {
 
 impl Cli {
     /// Parses this process's arguments, or exits with a usage message.
-    pub fn from_process() -> Self {
-        Self::parse()
+    pub fn from_process(build: Build) -> Self {
+        Self {
+            build,
+            ..Self::parse()
+        }
     }
 
     /// Carries out the command, or prepares the server that it asks for.
@@ -80,13 +96,16 @@ impl Cli {
             Command::Audit(args) => args.run(env).await?,
             Command::Alerts(command) => command.run(env).await?,
             Command::Inspect(command) => command.run(env).await?,
-            Command::Version { quiet: true } => print(API_VERSION)?,
-            Command::Version { quiet: false } => {
-                print(format_args!(
-                    "gothalo {}\n  bridge: {API_VERSION}",
-                    env!("CARGO_PKG_VERSION")
-                ))?;
+            Command::Status(args) => return Ok(Next::Exit(args.run(env).await?)),
+            Command::Doctor(args) => return Ok(Next::Exit(args.run(env).await?)),
+            Command::Service(args) => return Ok(Next::Exit(args.run(env).await?)),
+            Command::Completions { shell } => {
+                // The generator panics if its reader leaves, so it does not get the real one.
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "gothalo", &mut script);
+                print(String::from_utf8_lossy(&script).trim_end())?;
             }
+            Command::Version(args) => args.run(&self.build)?,
         }
         Ok(Next::Exit(ExitCode::SUCCESS))
     }

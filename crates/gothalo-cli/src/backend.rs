@@ -8,13 +8,16 @@ use anyhow::{Context, Result};
 use async_trait::async_trait;
 use gothalo_core::{DEFAULT_SESSION, Discovery, Environment, ErrorKind};
 use herdr_client::{Client, HerdrCli};
+use serde::{Deserialize, Serialize};
 
 use crate::Settings;
 use crate::config::user_path;
 use crate::host::BuiltIn;
+use crate::tool;
 
 /// Which server holds the panes.
-#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub(crate) enum Choice {
     /// Herdr if HERDR_SOCK is set, herdr is on PATH or its socket exists; otherwise the built-in host
     #[default]
@@ -23,6 +26,17 @@ pub(crate) enum Choice {
     Herdr,
     /// The built-in host, started if need be
     Builtin,
+}
+
+impl Choice {
+    /// The word that `--backend` takes.
+    pub(crate) fn word(self) -> &'static str {
+        match self {
+            Self::Auto => "auto",
+            Self::Herdr => "herdr",
+            Self::Builtin => "builtin",
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -43,9 +57,7 @@ impl Backend {
     /// An installed Herdr is chosen even while it is down: its agents are not in another daemon.
     pub(crate) async fn choose(choice: Choice, settings: &Settings) -> Result<Self> {
         let env = &settings.env;
-        let program = which::which_in_global("herdr", env.get("PATH"))
-            .ok()
-            .and_then(|mut found| found.next());
+        let program = tool::find("herdr", env);
         let named = env
             .path("HERDR_SOCK")
             .map(|socket| user_path(socket, env))
@@ -72,6 +84,14 @@ impl Backend {
             socket,
             pinned,
         }))
+    }
+
+    /// What [`Choice::Auto`] came to.
+    pub(crate) fn kind(&self) -> Choice {
+        match self {
+            Self::Herdr(_) => Choice::Herdr,
+            Self::BuiltIn(_) => Choice::Builtin,
+        }
     }
 
     /// The default session's socket.

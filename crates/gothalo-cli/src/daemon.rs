@@ -1,28 +1,23 @@
 //! Calls the running bridge with the admin token.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use gothalo_core::outbound::{Limits, Outbound};
 use gothalo_http::HttpClient;
-use http::{Method, Request, header};
+use http::{Method, Request, StatusCode, header};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::Settings;
+use crate::presence::url;
 
-const LIMITS: Limits = Limits {
+pub(crate) const LIMITS: Limits = Limits {
     time: Duration::from_secs(10),
     bytes: 16 * 1024 * 1024,
 };
 
 impl Settings {
-    /// Where a running bridge notes the address that it bound, which `--addr` may have changed.
-    pub(crate) fn address_file(&self) -> PathBuf {
-        self.data_dir.join("address")
-    }
-
     pub(crate) async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
         self.call(Method::GET, path, String::new()).await
     }
@@ -31,15 +26,29 @@ impl Settings {
         self.call(Method::POST, path, body.to_string()).await
     }
 
-    /// Where the bridge is reached from this machine.
+    /// Where the bridge is reached from this machine: where it says that it listens, or else where
+    /// it is configured to.
     pub(crate) fn local_address(&self) -> String {
-        let noted = std::fs::read_to_string(self.address_file()).ok();
-        let addr = noted.as_deref().map_or(self.addr.as_str(), str::trim);
-        match addr.rsplit_once(':') {
+        self.endpoint().0
+    }
+
+    /// The same, with its scheme.
+    pub(crate) fn local_url(&self) -> String {
+        let (addr, tls) = self.endpoint();
+        url(&addr, tls)
+    }
+
+    fn endpoint(&self) -> (String, bool) {
+        let (addr, tls) = match self.running() {
+            Some(running) => (running.address.to_string(), running.tls),
+            None => (self.addr.clone(), self.tls_cert.is_some()),
+        };
+        let addr = match addr.rsplit_once(':') {
             Some(("0.0.0.0", port)) => format!("127.0.0.1:{port}"),
             Some(("[::]", port)) => format!("[::1]:{port}"),
-            _ => addr.to_owned(),
-        }
+            _ => addr,
+        };
+        (addr, tls)
     }
 
     async fn call<T: DeserializeOwned>(
@@ -52,16 +61,28 @@ impl Settings {
             .admin_token
             .as_ref()
             .context("there is no admin token yet; start `gothalo serve` first")?;
-        let addr = self.local_address();
+        let (addr, tls) = self.endpoint();
+        let client = if tls {
+            HttpClient::pinned(self.pin_file())
+        } else {
+            HttpClient::default()
+        };
         let request = Request::builder()
             .method(method)
-            .uri(format!("http://{addr}{path}"))
+            .uri(url(&addr, tls) + path)
             .header(header::AUTHORIZATION, format!("Bearer {}", token.expose()))
             .body(body.into())
             .with_context(|| format!("{addr} is not an address"))?;
-        let response = HttpClient::default().send(request, LIMITS).await;
+        let response = client.send(request, LIMITS).await;
         let response = response
             .with_context(|| format!("no bridge answers at {addr}; is `gothalo serve` running?"))?;
+        if response.status() == StatusCode::UNAUTHORIZED {
+            bail!(
+                "the bridge at {addr} was started with another admin token than the one in \
+                 GOTHALO_ADMIN_TOKEN or {}",
+                self.file.display()
+            );
+        }
         if !response.status().is_success() {
             bail!(
                 "{} ({})",

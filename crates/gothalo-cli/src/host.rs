@@ -22,7 +22,7 @@ use crate::config::{ConfigArg, user_path};
 const START_TIME: Duration = Duration::from_secs(20);
 const START_CHECK: Duration = Duration::from_millis(10);
 /// The bridge's secrets, which no agent should find in its environment.
-const BRIDGE_SECRETS: [&str; 3] = [
+pub(crate) const BRIDGE_SECRETS: [&str; 3] = [
     "GOTHALO_ADMIN_TOKEN",
     "GOTHALO_NTFY_TOKEN",
     "GOTHALO_NTFY_URL",
@@ -111,6 +111,8 @@ impl Detector for Readers {
 #[derive(Clone)]
 pub(crate) struct BuiltIn {
     dir: PathBuf,
+    /// This program, as found at its start: once an upgrade replaces it, Linux names the deleted file.
+    program: Option<PathBuf>,
     env: Environment,
 }
 
@@ -118,6 +120,7 @@ impl BuiltIn {
     pub(crate) fn new(settings: &Settings) -> Self {
         Self {
             dir: settings.data_dir.join("host"),
+            program: std::env::current_exe().ok(),
             env: settings.env.clone(),
         }
     }
@@ -152,12 +155,13 @@ impl BuiltIn {
             return Ok(socket);
         }
         let log = socket.with_extension("log");
+        let program = self.program.as_ref().context("cannot find this program")?;
         let spawn = || {
             DirBuilder::new()
                 .recursive(true)
                 .mode(0o700)
                 .create(socket.parent().unwrap_or(&self.dir))?;
-            let mut command = tokio::process::Command::new(std::env::current_exe()?);
+            let mut command = tokio::process::Command::new(program);
             command
                 .args(["host", "--detached", "--socket"])
                 .arg(&socket);

@@ -13,6 +13,21 @@ pub(crate) fn print(line: impl Display) -> io::Result<()> {
     }
 }
 
+/// Prints labelled lines, with the values aligned.
+pub(crate) fn print_fields(fields: &[(&str, String)]) -> io::Result<()> {
+    let width = fields.iter().map(|(label, _)| label.len() + 1).max();
+    let width = width.unwrap_or_default();
+    fields.iter().try_for_each(|(label, value)| {
+        let (label, value) = (format!("{label}:"), value.replace(char::is_control, " "));
+        print(format_args!("{label:width$} {value}"))
+    })
+}
+
+/// A word as a person would type it in a shell.
+pub(crate) fn quoted(word: impl AsRef<std::ffi::OsStr>) -> String {
+    shell_words::quote(&word.as_ref().to_string_lossy()).into_owned()
+}
+
 /// Prints aligned columns. Cells may come from agents or phones, so control characters are taken out.
 pub(crate) fn print_table<const N: usize>(
     header: [&str; N],

@@ -114,7 +114,7 @@ fn show_link(code: &PairingCode, settings: &Settings) -> Result<()> {
 pub(crate) fn link(code: &PairingCode, settings: &Settings) -> String {
     let secret = code.code.expose();
     match code.url.as_str() {
-        "" => format!("http://{}/#pair={secret}", settings.local_address()),
+        "" => format!("{}/#pair={secret}", settings.local_url()),
         url => format!("{url}/#pair={secret}"),
     }
 }

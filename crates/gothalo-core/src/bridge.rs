@@ -212,6 +212,11 @@ impl Bridge {
         &self.0.config.public_url
     }
 
+    /// Ends every stream and has servers drain, while calls keep working until [`Bridge::shutdown`].
+    pub fn drain(&self) {
+        self.0.stopping.cancel();
+    }
+
     /// Ends every stream, waits for writes in progress, and stops.
     pub async fn shutdown(&self) {
         self.0.stopping.cancel();

@@ -36,8 +36,10 @@ mod relay;
 mod routes;
 mod server;
 mod socket;
+mod tls;
 
 pub use openapi::{frame_schemas, openapi};
 pub use outbound::HttpClient;
 pub use relay::HttpRelay;
 pub use server::{HttpConfig, serve};
+pub use tls::{Tls, TlsError};

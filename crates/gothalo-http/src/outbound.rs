@@ -25,6 +25,12 @@ impl Default for HttpClient {
             .https_or_http()
             .enable_all_versions()
             .build();
+        Self::over(connector)
+    }
+}
+
+impl HttpClient {
+    pub(crate) fn over(connector: HttpsConnector<HttpConnector>) -> Self {
         Self(
             Client::builder(TokioExecutor::new())
                 .pool_timer(TokioTimer::new())

@@ -9,17 +9,20 @@ use gothalo_core::Bridge;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tokio_util::task::TaskTracker;
 
-use crate::routes;
+use crate::{Tls, routes};
 
 /// HTTP connections at once. Past this a new one is closed at once.
 const MAX_CONNECTIONS: usize = 2048;
 /// For a request's head to arrive. It also ends a connection that sits idle.
 const HEAD_TIME: Duration = Duration::from_secs(60);
+/// For a TLS handshake.
+const HANDSHAKE_TIME: Duration = Duration::from_secs(10);
 /// Bytes in a request's head.
 const MAX_HEAD: usize = 64 * 1024;
 /// For replies in progress once the bridge stops.
@@ -37,6 +40,8 @@ pub struct HttpConfig {
     pub allowed_hosts: Vec<String>,
     /// A directory to serve at `/` in place of the built-in web app.
     pub web_dir: Option<std::path::PathBuf>,
+    /// The certificate with which to speak HTTPS. Without one, it is plain HTTP.
+    pub tls: Option<Tls>,
 }
 
 /// The address at which a request reached this machine.
@@ -47,13 +52,14 @@ pub(crate) struct LocalAddr(pub(crate) std::net::SocketAddr);
 pub async fn serve(listener: TcpListener, bridge: Bridge, config: HttpConfig) {
     // A WebSocket leaves its connection's task, and is counted here instead.
     let sockets = TaskTracker::new();
+    let tls = config.tls.clone();
     let router = routes::all(&bridge, Arc::new(config)).layer(Extension(sockets.clone()));
     let mut connections = JoinSet::new();
     loop {
         tokio::select! {
             accepted = listener.accept() => match accepted {
                 Ok(_) if connections.len() >= MAX_CONNECTIONS => {}
-                Ok((stream, _)) => drop(connections.spawn(connection(stream, router.clone(), bridge.clone()))),
+                Ok((stream, _)) => drop(connections.spawn(connection(stream, tls.clone(), router.clone(), bridge.clone()))),
                 Err(error) => {
                     tracing::warn!(%error, "could not accept a connection");
                     sleep(ACCEPT_PAUSE).await;
@@ -72,12 +78,29 @@ pub async fn serve(listener: TcpListener, bridge: Bridge, config: HttpConfig) {
     .await;
 }
 
-async fn connection(stream: TcpStream, mut router: Router, bridge: Bridge) {
+async fn connection(stream: TcpStream, tls: Option<Tls>, mut router: Router, bridge: Bridge) {
     // Key presses and events are small, and must not wait to be batched.
     let _ = stream.set_nodelay(true);
     if let Ok(addr) = stream.local_addr() {
         router = router.layer(Extension(LocalAddr(addr)));
     }
+    let Some(tls) = tls else {
+        return requests(stream, router, bridge).await;
+    };
+    let secured = tokio::select! {
+        secured = timeout(HANDSHAKE_TIME, tls.accept(stream)) => secured,
+        () = bridge.stopping() => return,
+    };
+    if let Ok(Ok(stream)) = secured {
+        requests(stream, router, bridge).await;
+    }
+}
+
+async fn requests(
+    stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+    router: Router,
+    bridge: Bridge,
+) {
     let mut builder = http1::Builder::new();
     builder
         .timer(TokioTimer::new())

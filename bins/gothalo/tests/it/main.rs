@@ -6,6 +6,7 @@ mod app;
 mod config;
 mod demo;
 mod desk;
+mod operate;
 mod real_agents;
 mod serve;
 mod transcript;

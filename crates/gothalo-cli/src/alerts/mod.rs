@@ -5,29 +5,31 @@ mod push;
 
 use anyhow::Result;
 use gothalo_core::Environment;
-use serde::{Deserialize, Deserializer, de};
-use serde_json::{Map, Value};
+use serde::{Deserialize, Serialize};
 
 use crate::Settings;
-use crate::config::user_path;
+use crate::config::{switch, user_path};
 
 /// The `push` section of the configuration file.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct PushSettings {
+    #[serde(flatten)]
     channels: gothalo_push::Settings,
     keep_awake: bool,
 }
 
-/// As elsewhere in the file, `null` means "not set".
-impl<'de> Deserialize<'de> for PushSettings {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let mut keys = Map::deserialize(deserializer)?;
-        keys.retain(|_, value| !value.is_null());
-        let keep_awake = keys.remove("keep_awake").unwrap_or(false.into());
+impl PushSettings {
+    pub(crate) fn service_account(&self) -> &str {
+        let path = &self.channels.service_account_path;
+        path.to_str().unwrap_or_default()
+    }
+
+    pub(crate) fn overridden_by(self, env: &Environment) -> Result<Self> {
         Ok(Self {
-            keep_awake: bool::deserialize(keep_awake).map_err(de::Error::custom)?,
-            channels: Deserialize::deserialize(Value::Object(keys)).map_err(de::Error::custom)?,
+            channels: self.channels.overridden_by(env),
+            keep_awake: switch(env, "GOTHALO_KEEP_AWAKE")?.unwrap_or(self.keep_awake),
         })
     }
 }
@@ -35,7 +37,7 @@ impl<'de> Deserialize<'de> for PushSettings {
 impl Settings {
     /// How the push channels are set up, by the environment or else the file.
     pub fn push_channels(&self) -> Result<gothalo_push::Settings> {
-        let mut channels = self.push.channels.clone().overridden_by(&self.env);
+        let mut channels = self.push.channels.clone();
         if !channels.service_account_path.as_os_str().is_empty() {
             channels.service_account_path = user_path(&channels.service_account_path, &self.env)?;
         }
@@ -44,14 +46,7 @@ impl Settings {
 
     /// Whether to keep the machine awake while an agent works.
     pub fn keep_awake(&self) -> bool {
-        let is_on = |flag: &str| {
-            ["1", "true", "yes"]
-                .iter()
-                .any(|on| flag.trim().eq_ignore_ascii_case(on))
-        };
-        self.env
-            .text("GOTHALO_KEEP_AWAKE")
-            .map_or(self.push.keep_awake, is_on)
+        self.push.keep_awake
     }
 }
 

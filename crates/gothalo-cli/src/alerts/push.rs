@@ -12,6 +12,7 @@ use tokio::process::Command;
 use crate::Settings;
 use crate::config::{ConfigArg, file};
 use crate::output::print;
+use crate::tool;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -20,6 +21,9 @@ pub(crate) struct Args {
     /// The Firebase project [default: push.project_id, or the one in the credentials]
     #[arg(short, long, value_name = "ID", global = true)]
     project: Option<String>,
+    /// Print JSON
+    #[arg(long, global = true)]
+    json: bool,
     #[command(subcommand)]
     command: Step,
 }
@@ -49,6 +53,17 @@ impl Args {
             )
         })?;
         let identity = fcm.identity();
+        if self.json {
+            let tried = fcm.dry_run().await;
+            print(json!({
+                "source": identity.source,
+                "type": identity.kind,
+                "project": fcm.project(),
+                "identity": identity.account,
+                "can_send": tried.is_ok(),
+            }))?;
+            return tried.map_err(|why| anyhow!("cannot send: {why}"));
+        }
         print(format_args!(
             "source:   {}\ntype:     {}\nproject:  {}\nidentity: {}",
             identity.source,
@@ -71,10 +86,7 @@ async fn login(settings: &Settings, project: &str) -> Result<()> {
         !project.is_empty(),
         "name the Firebase project with --project, or in push.project_id"
     );
-    let gcloud = which::which_in_global("gcloud", settings.env.get("PATH"))
-        .ok()
-        .and_then(|mut found| found.next());
-    let gcloud = gcloud
+    let gcloud = tool::find("gcloud", &settings.env)
         .context("gcloud is not on PATH; install the Google Cloud CLI, or use a service account")?;
     let status = Command::new(gcloud)
         .args(["auth", "application-default", "login"])
@@ -85,9 +97,7 @@ async fn login(settings: &Settings, project: &str) -> Result<()> {
         .await
         .context("cannot run gcloud")?;
     ensure!(status.success(), "gcloud failed ({status})");
-    file::edit(&settings.file, |keys| {
-        keys.entry("push").or_insert(json!({}))["project_id"] = project.into();
-    })?;
+    file::save(&settings.file, &[("push.project_id", project)])?;
     eprintln!(
         "Saved the project in {}. Restart `gothalo serve` to use it.",
         settings.file.display()

@@ -1,64 +1,122 @@
 //! `config.json`: reading it, and adding to it without losing anything.
 
-use std::fs::{self, DirBuilder};
-use std::io::{ErrorKind, Write};
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
-use gothalo_core::Secret;
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
+use super::keys;
 use crate::alerts::PushSettings;
 
-/// The file's keys. `null` and an empty string both mean "not set".
-#[derive(Default, Deserialize)]
+/// Bytes in the file. A real one has a thousandth of this.
+const MAX_FILE: u64 = 1024 * 1024;
+
+/// The file's keys. Its default value, as JSON, is the list of keys and of their types.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(super) struct ConfigFile {
-    pub(super) data_dir: Option<String>,
-    pub(super) admin_token: Option<Secret>,
-    pub(super) server_id: Option<String>,
-    pub(super) server_name: Option<String>,
-    pub(super) transport: Option<Transport>,
-    pub(super) push: Option<PushSettings>,
+    pub(super) data_dir: String,
+    pub(super) admin_token: String,
+    pub(super) server_id: String,
+    pub(super) server_name: String,
+    pub(super) transport: Transport,
+    pub(super) push: PushSettings,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(super) struct Transport {
-    pub(super) addr: Option<String>,
-    pub(super) public_url: Option<String>,
-    pub(super) allowed_origins: Option<Vec<String>>,
+    pub(super) mode: String,
+    pub(super) addr: String,
+    pub(super) public_url: String,
+    pub(super) allowed_origins: Vec<String>,
+    pub(super) allowed_hosts: Vec<String>,
+    pub(super) tailscale: bool,
+    pub(super) tls_cert: String,
+    pub(super) tls_key: String,
 }
 
-/// A file that is missing or blank has no keys.
-pub(super) fn read<T: DeserializeOwned + Default>(path: &Path) -> Result<T> {
-    let text = match fs::read_to_string(path) {
+/// The keys, and a warning for each that has no effect. A file that is missing or blank has none.
+pub(super) fn read(path: &Path) -> Result<(ConfigFile, Vec<String>)> {
+    let (text, _) = parse(path)?;
+    let (known, warnings) =
+        keys::sift(&text, &json!(ConfigFile::default())).with_context(|| invalid(path))?;
+    let placed = |warning| format!("{}, {warning}", path.display());
+    Ok((
+        serde_json::from_value(known).with_context(|| invalid(path))?,
+        warnings.into_iter().map(placed).collect(),
+    ))
+}
+
+fn invalid(path: &Path) -> String {
+    format!("{} is not a valid configuration", path.display())
+}
+
+fn parse(path: &Path) -> Result<(String, Value)> {
+    let read = File::open(path).and_then(|file| io::read_to_string(file.take(MAX_FILE + 1)));
+    let text = match read {
         Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
+        Err(error) if error.kind() == ErrorKind::InvalidData => {
+            bail!("{}: save it as UTF-8", invalid(path))
+        }
         text => text.with_context(|| format!("cannot read {}", path.display()))?,
     };
-    let text = text.trim_start_matches('\u{feff}');
-    if text.trim().is_empty() {
-        return Ok(T::default());
-    }
-    serde_json::from_str(text)
-        .with_context(|| format!("{} is not a valid configuration", path.display()))
+    ensure!(
+        text.len() as u64 <= MAX_FILE,
+        "{}: it is over 1 MiB",
+        invalid(path)
+    );
+    let text = match text.trim_start_matches('\u{feff}') {
+        blank if blank.trim().is_empty() => "{}",
+        text => text,
+    };
+    let value = serde_json::from_str(text).map_err(|error| {
+        // serde_json says only what it expected there.
+        let line = text.lines().nth(error.line().saturating_sub(1));
+        let rest = line.and_then(|line| line.get(error.column().saturating_sub(1)..));
+        let hint = match rest.and_then(|rest| rest.chars().next()) {
+            Some('/' | '#') => "; JSON takes no comments",
+            Some('\'') => "; JSON takes only double quotes",
+            _ => "",
+        };
+        anyhow!("{}: {error}{hint}", invalid(path))
+    })?;
+    Ok((text.to_owned(), value))
 }
 
-/// Rewrites the file in one step, readable only by its owner, keeping every key that `edit` leaves.
-pub(crate) fn edit(path: &Path, edit: impl FnOnce(&mut Map<String, Value>)) -> Result<()> {
-    let mut keys = read(path)?;
-    edit(&mut keys);
+/// Sets keys such as `push.project_id`, and keeps every other.
+pub(crate) fn save(path: &Path, changes: &[(&str, &str)]) -> Result<()> {
+    let (_, mut all) = parse(path)?;
+    for (key, value) in changes {
+        let mut place = &mut all;
+        for name in key.split('.') {
+            ensure!(place.is_object() || place.is_null(), invalid(path));
+            let mut written = place.as_object().into_iter().flat_map(|keys| keys.keys());
+            let written = written.rfind(|written| written.eq_ignore_ascii_case(name));
+            let name = written.map_or(name, String::as_str).to_owned();
+            place = &mut place[name];
+        }
+        *place = (*value).into();
+    }
+    write_private(path, &format!("{all:#}\n"))
+}
+
+/// Replaces a file in one step, readable only by its owner.
+pub(crate) fn write_private(path: &Path, text: &str) -> Result<()> {
     // A link, as dotfile managers make, stays a link.
     let target = fs::canonicalize(path).unwrap_or_else(|_| PathBuf::from(path));
-    let save = || {
+    let write = || {
         let dir = target.parent().unwrap_or(Path::new("/"));
         DirBuilder::new().recursive(true).mode(0o700).create(dir)?;
         let mut file = tempfile::NamedTempFile::new_in(dir)?;
-        writeln!(file, "{:#}", Value::Object(keys))?;
+        file.write_all(text.as_bytes())?;
         file.as_file().sync_all()?;
         file.persist(&target)?;
         anyhow::Ok(())
     };
-    save().with_context(|| format!("cannot write {}", path.display()))
+    write().with_context(|| format!("cannot write {}", path.display()))
 }

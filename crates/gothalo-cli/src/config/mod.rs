@@ -1,14 +1,14 @@
 //! The settings: the environment beats the file, which beats the defaults.
 
 pub(crate) mod file;
+mod keys;
 
 use std::path::{Path, PathBuf, absolute};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 use gothalo_core::{Environment, Secret, random_hex};
 
 use crate::alerts::PushSettings;
-use file::ConfigFile;
 
 const DEFAULT_ADDR: &str = "127.0.0.1:5338";
 
@@ -39,14 +39,35 @@ pub struct Settings {
     pub public_url: String,
     /// Browser origins that may read replies.
     pub allowed_origins: Vec<String>,
+    /// Names that a request may give as its `Host`, besides those that are always allowed.
+    pub allowed_hosts: Vec<String>,
+    /// Whether to serve through `tailscale serve`.
+    pub tailscale: bool,
+    /// The certificate chain with which to serve HTTPS.
+    pub tls_cert: Option<PathBuf>,
+    /// Its key.
+    pub tls_key: Option<PathBuf>,
     /// The file's `push` section.
     pub push: PushSettings,
     /// The environment that these settings were read from.
     pub env: Environment,
+    /// What was set and has no effect, or not the one that was meant.
+    pub(crate) warnings: Vec<String>,
+    /// The file's keys whose paths depend on the working directory.
+    pub(crate) relative_paths: Vec<&'static str>,
 }
 
 impl ConfigArg {
+    /// Reads the settings, and prints their warnings.
     pub(crate) fn load(&self, env: Environment) -> Result<Settings> {
+        let settings = self.load_quietly(env)?;
+        for warning in &settings.warnings {
+            eprintln!("warning: {warning}");
+        }
+        Ok(settings)
+    }
+
+    pub(crate) fn load_quietly(&self, env: Environment) -> Result<Settings> {
         let named_dir = match env.path("GOTHALO_DIR") {
             Some(dir) => Some(user_path(dir, &env)?),
             None => env.home().map(|home| home.join(".gothalo")),
@@ -56,48 +77,80 @@ impl ConfigArg {
             Some(file) => user_path(file, &env)?,
             None => named_dir.as_ref().context(no_dir)?.join("config.json"),
         };
-        let keys: ConfigFile = file::read(&file)?;
-        let transport = keys.transport.unwrap_or_default();
-        let set = |value: Option<String>| {
-            value
-                .map(|value| value.trim().to_owned())
-                .filter(|value| !value.is_empty())
+        let (keys, mut warnings) = file::read(&file)?;
+        let transport = keys.transport;
+
+        let pick = |variable, value: &str| env.text(variable).and_then(set).or_else(|| set(value));
+        let list = |variable, value: &[String]| match env.text(variable).and_then(set) {
+            Some(list) => list.split(',').filter_map(set).collect(),
+            None => value.iter().filter_map(|item| set(item)).collect(),
         };
-        let pick = |variable, value| set(env.text(variable).map(str::to_owned)).or(set(value));
-        let origins = env
-            .text("GOTHALO_ALLOWED_ORIGINS")
-            .map(|list| list.split(',').map(str::to_owned).collect());
-        let host_name = || {
-            rustix::system::uname()
-                .nodename()
-                .to_string_lossy()
-                .into_owned()
-        };
-        let addr = pick("GOTHALO_ADDR", transport.addr);
+        let path = |text: Option<String>| text.map(|text| user_path(text.as_ref(), &env));
+        let host_name = || set(&rustix::system::uname().nodename().to_string_lossy());
+
+        if let Some(mode) = pick("GOTHALO_MODE", &transport.mode)
+            && !mode.eq_ignore_ascii_case("direct")
+        {
+            warnings.push(format!(
+                "transport.mode (GOTHALO_MODE) is {mode:?}, but there is only \"direct\", which is used"
+            ));
+        }
+        let paths = [
+            ("data_dir", keys.data_dir.as_str()),
+            ("transport.tls_cert", &transport.tls_cert),
+            ("transport.tls_key", &transport.tls_key),
+            ("push.service_account_path", keys.push.service_account()),
+        ];
+        let is_relative = |path: &str| set(path).is_some_and(|path| !path.starts_with(['/', '~']));
+        let relative_paths = (paths.into_iter())
+            .filter_map(|(key, path)| is_relative(path).then_some(key))
+            .collect();
+        let addr = pick("GOTHALO_ADDR", &transport.addr);
         Ok(Settings {
-            data_dir: match set(keys.data_dir) {
-                Some(dir) => user_path(Path::new(&dir), &env)?,
-                None => named_dir.context(no_dir)?,
-            },
-            admin_token: pick(
-                "GOTHALO_ADMIN_TOKEN",
-                keys.admin_token.map(|token| token.expose().to_owned()),
-            )
-            .map(Secret::from),
-            server_id: set(keys.server_id),
-            server_name: pick("GOTHALO_SERVER_NAME", keys.server_name)
-                .or_else(|| set(Some(host_name())))
+            data_dir: path(set(&keys.data_dir)).unwrap_or_else(|| named_dir.context(no_dir))?,
+            admin_token: pick("GOTHALO_ADMIN_TOKEN", &keys.admin_token).map(Secret::from),
+            server_id: set(&keys.server_id),
+            server_name: pick("GOTHALO_SERVER_NAME", &keys.server_name)
+                .or_else(host_name)
                 .unwrap_or("gothalo".into()),
             addr: listen_address(addr.as_deref().unwrap_or(DEFAULT_ADDR)),
-            public_url: pick("GOTHALO_PUBLIC_URL", transport.public_url)
-                .unwrap_or_default()
-                .trim_end_matches('/')
-                .to_owned(),
-            allowed_origins: origins.or(transport.allowed_origins).unwrap_or_default(),
-            push: keys.push.unwrap_or_default(),
+            public_url: pick("GOTHALO_PUBLIC_URL", &transport.public_url)
+                .map_or(String::new(), |url| tidy_url(&url)),
+            allowed_origins: list("GOTHALO_ALLOWED_ORIGINS", &transport.allowed_origins),
+            allowed_hosts: list("GOTHALO_ALLOWED_HOSTS", &transport.allowed_hosts),
+            tailscale: switch(&env, "GOTHALO_TAILSCALE")?.unwrap_or(transport.tailscale),
+            tls_cert: path(pick("GOTHALO_TLS_CERT", &transport.tls_cert)).transpose()?,
+            tls_key: path(pick("GOTHALO_TLS_KEY", &transport.tls_key)).transpose()?,
+            push: keys.push.overridden_by(&env)?,
             file,
+            warnings,
+            relative_paths,
             env,
         })
+    }
+}
+
+/// A value without the spaces around it, unless nothing is left.
+fn set(value: &str) -> Option<String> {
+    Some(value.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+/// A variable that turns something on or off, if it is set.
+pub(crate) fn switch(env: &Environment, variable: &str) -> Result<Option<bool>> {
+    let given = env.text(variable).unwrap_or_default();
+    match given.trim().to_ascii_lowercase().as_str() {
+        "" => Ok(None),
+        "1" | "true" | "yes" | "on" => Ok(Some(true)),
+        "0" | "false" | "no" | "off" => Ok(Some(false)),
+        _ => bail!("{variable} is {given:?}; set it to 1 or 0"),
+    }
+}
+
+/// The Flutter app takes only a scheme in lower case, and adds its own slashes.
+fn tidy_url(url: &str) -> String {
+    match url.trim_end_matches('/').split_once("://") {
+        Some((scheme, rest)) => format!("{}://{rest}", scheme.to_ascii_lowercase()),
+        None => url.to_owned(),
     }
 }
 
@@ -121,16 +174,43 @@ impl Settings {
             .admin_token
             .clone()
             .unwrap_or_else(Secret::random::<24>);
-        let id = self.server_id.clone().unwrap_or_else(random_hex::<8>);
-        if self.admin_token.is_none() || self.server_id.is_none() {
-            file::edit(&self.file, |keys| {
-                if self.admin_token.is_none() {
-                    keys.insert("admin_token".into(), token.expose().into());
-                }
-                keys.insert("server_id".into(), id.as_str().into());
-            })?;
+        // The Go bridge saved its id in the data directory even when `--config` named another file.
+        let inherited = || {
+            set(&file::read(&self.data_dir.join("config.json"))
+                .ok()?
+                .0
+                .server_id)
+        };
+        let id = (self.server_id.clone())
+            .or_else(inherited)
+            .unwrap_or_else(random_hex::<8>);
+        let mut made = Vec::new();
+        made.extend((self.admin_token.is_none()).then_some(("admin_token", token.expose())));
+        made.extend((self.server_id.is_none()).then_some(("server_id", id.as_str())));
+        if !made.is_empty() {
+            file::save(&self.file, &made)?;
         }
         Ok((token, id))
+    }
+
+    /// Fails unless the public URL is unset, or is one that a phone can use.
+    pub(crate) fn check_public_url(&self) -> Result<()> {
+        let is_usable = |url: http::Uri| {
+            let plain = |host: &str| {
+                url.port()
+                    .map_or(host.into(), |port| format!("{host}:{port}"))
+            };
+            matches!(url.scheme_str(), Some("http" | "https"))
+                && url.host().filter(|host| !host.is_empty()).map(plain)
+                    == url.authority().map(ToString::to_string)
+        };
+        let url = &self.public_url;
+        ensure!(
+            url.is_empty() || (!url.contains(['?', '#']) && url.parse().is_ok_and(is_usable)),
+            "transport.public_url (GOTHALO_PUBLIC_URL) is not an address such as \
+             https://box.example:5338: it needs http:// or https://, and takes no user name or query"
+        );
+        Ok(())
     }
 }
 

@@ -137,9 +137,8 @@ async fn ready(home: &Home, count: usize) -> Result<Settings> {
     let deadline = Instant::now() + START_TIME;
     loop {
         let settings = ConfigArg::default().load(home.env.clone())?;
-        // Without that file, the call would go to the usual port, where a real bridge may be.
-        let noted = std::fs::read_to_string(settings.address_file()).unwrap_or_default();
-        if noted.ends_with('\n')
+        // Until it runs, the call would go to the usual port, where a real bridge may be.
+        if settings.running().is_some()
             && let Ok(reply) = settings.get::<Value>("/snapshot").await
             && let Some(agents) = reply["result"]["snapshot"]["agents"].as_array()
             && agents.len() == count

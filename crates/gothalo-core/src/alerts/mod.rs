@@ -24,6 +24,7 @@ use parking_lot::Mutex;
 pub use awake::StayAwake;
 pub use calls::TestAlert;
 pub use log::{Decision, Delivery, Ending, LogEntry, Purpose};
+pub(crate) use roster::register;
 pub use rules::{QuietHours, Rules};
 
 use crate::push::{Channel, Service};

@@ -70,7 +70,7 @@ pub(super) fn contact(db: &Connection, to: &Recipient) -> Result<Option<Contact>
 }
 
 /// Gives a device this address in place of its last, and takes it from any other device.
-pub(super) fn register(db: &Connection, device: &str, target: &Target) -> Result<()> {
+pub(crate) fn register(db: &Connection, device: &str, target: &Target) -> Result<()> {
     let keys = match target {
         Target::WebPush(subscription) => Some(Text(&subscription.keys)),
         _ => None,

@@ -1,23 +1,28 @@
 //! The bridge's SQLite file.
 
-use std::fs::{DirBuilder, File, OpenOptions, TryLockError};
+mod formats;
+mod lock;
+
+use std::fs::{DirBuilder, File, OpenOptions};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use rusqlite::Connection;
-use rusqlite_migration::{M, Migrations};
+use rusqlite_migration::M;
 
 use crate::{Error, ErrorKind, Result};
+pub use lock::Holder;
 
 const STORE_FILE: &str = "gothalo.db";
-const LOCK_FILE: &str = "gothalo.lock";
 
-/// Entry `n` takes a store from format `n` to `n + 1`. A released entry never changes.
+/// Entry `n` takes a store from format `n` to `n + 1`. A released entry never changes, and each has
+/// a fixture in `tests/stores`.
 const FORMATS: &[M<'static>] = &[M::up(concat!(
     include_str!("1-bridge.sql"),
-    include_str!("1-alerts.sql")
+    include_str!("1-alerts.sql"),
+    include_str!("1-import.sql")
 ))];
 
 /// A handle on the store. Work runs off the async threads, one piece at a time.
@@ -31,56 +36,20 @@ struct Open {
 }
 
 impl Store {
-    /// Opens the store in `dir`, making both if they are missing.
+    /// Opens the store in `dir`, making both if they are missing, and takes in the Go bridge's files.
     pub(crate) async fn open(dir: PathBuf) -> Result<Self> {
         tokio::task::spawn_blocking(move || Self::open_blocking(&dir)).await?
     }
 
     fn open_blocking(dir: &Path) -> Result<Self> {
-        let path = dir.join(STORE_FILE);
-        let private = |path: &Path| {
-            OpenOptions::new()
-                .create(true)
-                .append(true)
-                .mode(0o600)
-                .open(path)
-        };
         DirBuilder::new()
             .recursive(true)
             .mode(0o700)
             .create(dir)
             .map_err(cannot_open(dir))?;
-        let lock = private(&dir.join(LOCK_FILE)).map_err(cannot_open(dir))?;
-        lock.try_lock().map_err(|error| match error {
-            TryLockError::WouldBlock => ErrorKind::Conflict.because(format_args!(
-                "another gothalo bridge is using {}",
-                dir.display()
-            )),
-            TryLockError::Error(error) => cannot_open(dir)(error),
-        })?;
-        // SQLite gives its journal the mode of this file.
-        private(&path).map_err(cannot_open(&path))?;
-
-        let mut connection = Connection::open(&path).map_err(cannot_open(&path))?;
-        let format: u32 = connection
-            .pragma_query_value(None, "user_version", |row| row.get(0))
-            .map_err(cannot_open(&path))?;
-        if format as usize > FORMATS.len() {
-            let reason = format_args!(
-                "{} has format {format}, from a newer gothalo",
-                path.display()
-            );
-            return Err(ErrorKind::Conflict.because(reason));
-        }
-        // A pairing that was acknowledged must outlive a power cut, hence FULL.
-        connection
-            .execute_batch(
-                "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON",
-            )
-            .map_err(cannot_open(&path))?;
-        Migrations::from_slice(FORMATS)
-            .to_latest(&mut connection)
-            .map_err(cannot_open(&path))?;
+        let lock = lock::take(dir)?;
+        let mut connection = formats::open(&dir.join(STORE_FILE), FORMATS)?;
+        crate::import::run(&mut connection, dir)?;
         Ok(Self(Arc::new(Open {
             connection: Mutex::new(connection),
             _lock: lock,
@@ -97,7 +66,17 @@ impl Store {
     }
 }
 
-fn cannot_open<E: std::error::Error>(path: &Path) -> impl FnOnce(E) -> Error {
+/// Opens a file for appending. A new one can be read only by its owner.
+pub(crate) fn private_file(path: &Path) -> Result<File> {
+    OpenOptions::new()
+        .create(true)
+        .append(true)
+        .mode(0o600)
+        .open(path)
+        .map_err(cannot_open(path))
+}
+
+pub(crate) fn cannot_open<E: std::fmt::Display>(path: &Path) -> impl FnOnce(E) -> Error {
     move |error| {
         ErrorKind::Internal.because(format_args!("cannot open {}: {error}", path.display()))
     }

@@ -136,31 +136,44 @@ fn entry(spans: &mut Spans, change: &AgentChange) -> Option<Entry> {
     })
 }
 
+/// Puts another bridge's history before this one's, as far as it would still be kept.
+pub(crate) fn prepend(db: &Connection, mut entries: Vec<Entry>) -> rusqlite::Result<usize> {
+    let now = unix_ms();
+    let (first_id, first_at): (i64, i64) = db.query_row(
+        "SELECT coalesce(min(id), 1), coalesce(min(at), ?) FROM timeline",
+        [i64::MAX],
+        |row| Ok((row.get(0)?, row.get(1)?)),
+    )?;
+    entries.retain(|entry| (now - KEPT_MS..first_at).contains(&entry.ts));
+    let mut count = 0;
+    for mut entry in entries.into_iter().rev().take(KEPT_ENTRIES as usize) {
+        count += 1;
+        entry.title = cut(&entry.title, TITLE_CHARS);
+        insert(db, Some(first_id - count as i64), &entry)?;
+    }
+    Ok(count)
+}
+
+/// Without an id, the entry goes last.
+fn insert(db: &Connection, id: Option<i64>, entry: &Entry) -> rusqlite::Result<usize> {
+    db.prepare_cached("INSERT INTO timeline VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")?
+        .execute(params![
+            id,
+            entry.ts,
+            entry.pane.as_str(),
+            entry.agent,
+            entry.workspace,
+            entry.title,
+            entry.from,
+            entry.to,
+            entry.prev_ms
+        ])
+}
+
 fn append(db: &mut Connection, entries: &[Entry], now: i64) -> rusqlite::Result<()> {
     let tx = db.transaction()?;
-    for Entry {
-        ts,
-        pane,
-        agent,
-        workspace,
-        title,
-        from,
-        to,
-        prev_ms,
-        ..
-    } in entries
-    {
-        tx.prepare_cached("INSERT INTO timeline VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)")?
-            .execute(params![
-                ts,
-                pane.as_str(),
-                agent,
-                workspace,
-                title,
-                from,
-                to,
-                prev_ms
-            ])?;
+    for entry in entries {
+        insert(&tx, None, entry)?;
     }
     let prune = "DELETE FROM timeline WHERE at < ? OR id <= (SELECT max(id) FROM timeline) - ?";
     tx.execute(prune, params![now - KEPT_MS, KEPT_ENTRIES])?;

@@ -3,4 +3,5 @@
 
 mod bridge;
 mod screens;
+mod stores;
 mod transcripts;

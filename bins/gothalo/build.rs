@@ -1,0 +1,42 @@
+//! Gives `gothalo version` the commit, the time and the compiler.
+
+use std::env::var;
+use std::path::Path;
+use std::process::Command;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+fn main() {
+    println!("cargo::rerun-if-changed=src");
+    println!("cargo::rerun-if-env-changed=SOURCE_DATE_EPOCH");
+    let now = SystemTime::now().duration_since(UNIX_EPOCH);
+    let time = var("SOURCE_DATE_EPOCH").unwrap_or(now.unwrap_or_default().as_secs().to_string());
+    let rustc = var("RUSTC").ok();
+    let rustc = rustc.and_then(|rustc| output(&rustc, &["--version"]));
+    println!(
+        "cargo::rustc-env=BUILD_COMMIT={}",
+        commit().unwrap_or_default()
+    );
+    println!("cargo::rustc-env=BUILD_TIME={time}");
+    println!("cargo::rustc-env=BUILD_RUSTC={}", rustc.unwrap_or_default());
+}
+
+fn commit() -> Option<String> {
+    // A package has no repository, but Cargo notes in it where it came from.
+    if let Ok(note) = std::fs::read_to_string(".cargo_vcs_info.json") {
+        let (_, rest) = note.split_once("\"sha1\"")?;
+        return rest.split('"').nth(1).map(str::to_owned);
+    }
+    // Sources that were unpacked inside some other repository must not take its commit.
+    output("git", &["ls-files", "--error-unmatch", "Cargo.toml"])?;
+    let log = output("git", &["rev-parse", "--git-path", "logs/HEAD"])?;
+    if Path::new(&log).exists() {
+        println!("cargo::rerun-if-changed={log}");
+    }
+    output("git", &["rev-parse", "HEAD"])
+}
+
+fn output(program: &str, args: &[&str]) -> Option<String> {
+    let output = Command::new(program).args(args).output().ok()?;
+    let text = String::from_utf8(output.stdout).ok()?;
+    output.status.success().then(|| text.trim().to_owned())
+}
