@@ -62,6 +62,20 @@ pub(crate) fn ink(text: &str) -> impl DoubleEndedIterator<Item = char> {
     text.chars().filter(|c| !c.is_whitespace())
 }
 
+/// Whether an agent may take this paste for the path of a picture, and attach that in its place.
+pub(super) fn is_picture(pasted: &str) -> bool {
+    const ENDS: [&str; 5] = [".png", ".jpg", ".jpeg", ".gif", ".webp"];
+    let path = pasted.trim().to_lowercase();
+    !path.contains(['\n', '\r']) && ENDS.iter().any(|end| path.ends_with(end))
+}
+
+/// What follows the `[Image #3]` that a draft starts with.
+pub(super) fn after_picture(draft: &str) -> Option<&str> {
+    let label = draft.trim_start().strip_prefix("[Image")?.trim_start();
+    let (number, rest) = label.strip_prefix('#')?.split_once(']')?;
+    number.parse::<u32>().ok().map(|_| rest)
+}
+
 /// Starts a draft whose first rows have scrolled out of its box.
 pub(super) const SCROLLED: &str = "…";
 

@@ -143,6 +143,20 @@ pub(super) fn prose(lines: &[Line]) -> Vec<String> {
 }
 
 pub(super) fn holds(draft: &str, pasted: &str) -> bool {
+    holds_text(draft, pasted) || holds_pictures(draft, pasted)
+}
+
+/// Each line that is a picture's path becomes a label at the start, and the other lines follow.
+fn holds_pictures(draft: &str, pasted: &str) -> bool {
+    let (pictures, mut others): (Vec<_>, Vec<_>) = pasted
+        .lines()
+        .partition(|line| line.trim_start().starts_with('/') && text::is_picture(line));
+    others.retain(|line| !line.trim().is_empty());
+    let rest = (pictures.iter()).try_fold(draft, |rest, _| text::after_picture(rest));
+    !pictures.is_empty() && rest.is_some_and(|rest| holds_text(rest, &others.join("\n")))
+}
+
+fn holds_text(draft: &str, pasted: &str) -> bool {
     if text::shows(draft, pasted) {
         return true;
     }

@@ -184,4 +184,6 @@ pub(super) fn holds(draft: &str, pasted: &str) -> bool {
     let characters = pasted.replace("\r\n", "\n").chars().count();
     text::shows(draft, pasted)
         || text::same_ink(draft, &format!("[Pasted Content {characters} chars]"))
+        || text::is_picture(pasted)
+            && text::after_picture(draft).is_some_and(|rest| rest.trim().is_empty())
 }

@@ -13,7 +13,6 @@ use crate::screen::{Focus, text};
 /// The fewest rows at which the composer or a dialog's field scrolls.
 const SCROLLS_AT: usize = 6;
 const PLACEHOLDERS: [&str; 2] = ["Ask anything… \"", "Ask anything... \""];
-const IMAGES: [&str; 5] = [".png", ".jpg", ".jpeg", ".gif", ".webp"];
 
 pub(super) fn read(layout: &Layout) -> Focus {
     let lines = Line::all(&layout.panel);
@@ -60,11 +59,10 @@ pub(super) fn holds(draft: &str, text: &str) -> bool {
         .replace("\r\n", "\n")
         .split(['\n', '\r'])
         .count();
-    let path = text.trim().to_lowercase();
     shows(draft, text)
         || (lines >= 3 || text.trim().encode_utf16().count() > 150)
             && draft == format!("[Pasted ~{lines} lines]")
-        || draft == "[Image 1]" && lines == 1 && IMAGES.iter().any(|end| path.ends_with(end))
+        || draft == "[Image 1]" && text::is_picture(text)
 }
 
 /// Whether a text field that reads `shown` holds `text`. A full one shows only the end.

@@ -131,6 +131,32 @@ fn a_draft_holds_its_own_paste_and_no_other() {
 }
 
 #[test]
+fn a_picture_stands_for_its_path() {
+    for (kind, draft, pasted) in [
+        ("claude", "[Image #1]", "/a.png"),
+        ("claude", "[Image #2] Look", "Look\n/a.png"),
+        (
+            "claude",
+            "[Image #3] [Image #4] One\nTwo",
+            "One\n\nTwo\n/a.png\n/b.JPG",
+        ),
+        (
+            "claude",
+            "[Image #5] [Pasted text #6 +5 lines]",
+            "1\n2\n3\n4\n5\n6\n/a.png",
+        ),
+        ("codex", "[Image #1]", "/a.png"),
+    ] {
+        let holds = |draft: &str, pasted: &str| reader(kind).unwrap().holds(draft, pasted);
+        assert!(holds(draft, pasted), "{draft}");
+        assert!(!holds(draft, &format!("{pasted}\nmore")), "{draft}");
+        assert!(!holds(draft, &format!("{pasted}\n/c.png")), "{draft}");
+        assert!(!holds(&format!("{draft} desk"), pasted), "{draft}");
+        assert!(!holds(draft, &pasted.replace(".png", ".txt")), "{draft}");
+    }
+}
+
+#[test]
 fn an_agent_is_known_by_its_program_and_not_by_its_arguments() {
     for (command, kind) in [
         ("claude --resume", Some("claude")),
