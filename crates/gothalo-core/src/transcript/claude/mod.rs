@@ -212,6 +212,10 @@ fn content(role: Role, content: Json<'_>, line: Json<'_>, out: &mut Record<'_>) 
 
 /// Commands and their output are stored as the user's words, in tags. They are shown as typed.
 fn message(role: Role, said: Json<'_>, out: &mut Record<'_>) {
+    if role == Role::User && memchr::memmem::find(said.escaped(), b"<pasted_content id=").is_some()
+    {
+        return out.say(role, &unwrapped(&said.text()));
+    }
     if role != Role::User || !said.escaped().starts_with(b"<") {
         return out.message(role, said);
     }
@@ -234,6 +238,20 @@ fn message(role: Role, said: Json<'_>, out: &mut Record<'_>) {
         },
         _ => out.say(role, &text),
     }
+}
+
+/// A long paste, as every long message from a phone is, is stored between two lines that are tags.
+fn unwrapped(text: &str) -> String {
+    let is_tag = |line: &str| {
+        let name = line.strip_prefix("</").or_else(|| line.strip_prefix('<'));
+        name.and_then(|name| {
+            name.strip_prefix("pasted_content id=\"")?
+                .strip_suffix("\">")
+        })
+        .is_some_and(|id| id.chars().all(char::is_alphanumeric))
+    };
+    let lines: Vec<_> = text.lines().filter(|line| !is_tag(line)).collect();
+    lines.join("\n").trim_matches('\n').to_owned()
 }
 
 fn notice(text: &str) -> String {

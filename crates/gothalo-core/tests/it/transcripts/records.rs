@@ -60,6 +60,22 @@ fn what_is_not_understood_becomes_a_placeholder() {
 }
 
 #[test]
+fn a_long_paste_shows_as_it_was_typed() {
+    let paste = "<pasted_content id=\"74f1\">\none\n\n<b>two</b>\n</pasted_content id=\"74f1\">";
+    let quote = "What is <pasted_content id=\"1\"> for?";
+    let said = [paste, &format!("[Image #1]\n\n{paste}"), quote]
+        .map(|text| json!({"type": "user", "message": {"content": text}}));
+    assert_eq!(
+        texts(&read("claude", lines(&said))),
+        [
+            "one\n\n<b>two</b>",
+            "[Image #1]\n\none\n\n<b>two</b>",
+            quote
+        ]
+    );
+}
+
+#[test]
 fn a_message_typed_mid_turn_shows_once_however_it_was_recorded() {
     let queue = |operation: &str| json!({"type": "queue-operation", "operation": operation, "content": "yes"});
     let (enqueue, remove) = (queue("enqueue"), queue("remove"));
