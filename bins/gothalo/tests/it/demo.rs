@@ -84,6 +84,9 @@ async fn its_agents_block_take_answers_chat_and_have_changes() {
         .post("/agent/stop", json!({ "pane_id": search }))
         .await;
     assert_eq!(stopped.json()["stopped"], true);
+    let start = json!({ "kind": "claude", "pane_id": search, "prompt": "run" });
+    let started = phone.post("/agent/start", start).await;
+    assert_eq!(started.json()["prompt_sent"], true);
 
     desk.press("\x03");
     assert_eq!(desk.exit().await, 0);

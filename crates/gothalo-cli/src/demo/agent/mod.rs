@@ -39,6 +39,9 @@ pub(crate) struct Args {
     /// The session to carry on
     #[arg(long)]
     resume: Option<String>,
+    /// The hook that the host gives an agent it starts. This one reports by itself.
+    #[arg(long)]
+    settings: Option<String>,
     /// The first message
     prompt: Option<String>,
 }
