@@ -7,6 +7,7 @@ import { type Route, route } from "./router";
 import { AgentScreen } from "./screens/agent";
 import { Inbox } from "./screens/inbox/inbox";
 import { Pair } from "./screens/pair/pair";
+import { Settings } from "./screens/settings/settings";
 import { machineById, machines } from "./state/machines";
 import { needsYou } from "./state/naming";
 import { Icon } from "./ui/icon";
@@ -17,7 +18,6 @@ import { Toasts } from "./ui/toast";
 
 const NewWork = lazy(async () => (await import("./screens/new/new")).NewWork);
 const Activity = lazy(async () => (await import("./screens/activity/activity")).Activity);
-const Settings = lazy(async () => (await import("./screens/settings/settings")).Settings);
 
 const TABS = [
   ["inbox", "Inbox", paths.inbox, InboxIcon],

@@ -9,6 +9,8 @@ export type Route = { query: URLSearchParams } & (
 );
 
 function parse(hash: string): Route {
+  // The link of `gothalo pair --web`.
+  if (hash.startsWith("#pair=")) return { screen: "pair", query: new URLSearchParams(hash.slice(1)) };
   const [path = "", search] = hash.split("?");
   const query = new URLSearchParams(search);
   let parts: string[];

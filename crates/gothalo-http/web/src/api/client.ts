@@ -11,11 +11,13 @@ export interface WriteOptions {
   key?: string;
   /** For each attempt. */
   timeoutMs?: number;
+  /** No attempt starts later than this. */
+  retryMs?: number;
 }
 
 const READ_MS = 20_000;
 const WRITE_MS = 20_000;
-/** No attempt at a write starts later than this, since by then the person may not want it any more. */
+/** How long a write is tried for. After that the person may not want it any more. */
 const RETRY_MS = 45_000;
 
 /** A refusal, in the bridge's words. `status` is 0 when it was not reached, and a write may or may not have acted. */
@@ -48,14 +50,14 @@ export class Client {
 
   /** Sends JSON, or a file's bytes. It acts once, however often a bad link makes it try. */
   async post<T>(route: string, body: object = {}, options: WriteOptions = {}): Promise<T> {
-    const { query, key = newKey(), timeoutMs = WRITE_MS } = options;
+    const { query, key = newKey(), timeoutMs = WRITE_MS, retryMs = RETRY_MS } = options;
     const raw = body instanceof Blob;
     const init = {
       method: "POST",
       body: raw ? body : JSON.stringify(body),
       headers: { "Idempotency-Key": key, "Content-Type": raw ? "application/octet-stream" : "application/json" },
     };
-    const deadline = Date.now() + RETRY_MS;
+    const deadline = Date.now() + retryMs;
     for (let attempt = 0; ; attempt++) {
       try {
         return await this.#fetch<T>(this.#url(route, query), timeoutMs, init);

@@ -42,12 +42,6 @@ export interface Snapshot {
   unavailable_sessions: { session: string; reason: string }[];
 }
 
-export interface Info {
-  server_id: string;
-  server_name: string;
-  features: string[];
-}
-
 /** A delta of `/events`. */
 export interface BridgeEvent {
   source: string;
@@ -105,4 +99,43 @@ export interface Sent {
   receipt: "unknown" | "typed" | "submitted" | "delivered";
   reason?: string;
   message_id?: string;
+}
+
+export interface ToolCall {
+  id?: string;
+  name?: string;
+  title?: string;
+  subtitle?: string;
+  command?: string;
+  file?: string;
+  diff?: string;
+  diff_truncated?: boolean;
+  input_summary?: string;
+}
+
+export interface ToolResult {
+  for_id?: string;
+  ok?: boolean;
+  output_summary?: string;
+  diff?: string;
+  truncated?: boolean;
+}
+
+/** One piece of a conversation. */
+export interface Entry {
+  seq: number;
+  role: "user" | "assistant" | "system" | "tool";
+  kind: "message" | "thinking" | "tool_call" | "tool_result" | "attachment";
+  text?: string;
+  tool?: ToolCall;
+  result?: ToolResult;
+  parsed: boolean;
+}
+
+export interface Subagent {
+  agent_id: string;
+  tool_use_id?: string;
+  agent_type?: string;
+  description?: string;
+  done: boolean;
 }

@@ -1,11 +1,14 @@
 // One pane: its title, and its three views.
 
 import { Ellipsis, Ghost } from "lucide";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { type AgentView, paths } from "../paths";
 import { replace } from "../router";
 import type { Machine } from "../state/machine";
+import { machines } from "../state/machines";
 import { placeOf, titleOf } from "../state/naming";
+import { clearNotifications } from "../state/push";
+import { markSeen } from "../state/seen";
 import { Button } from "../ui/button";
 import { LinkNotice } from "../ui/link";
 import { lazy } from "../ui/load";
@@ -33,7 +36,14 @@ export function AgentScreen({ machine, pane, view, subagent }: PaneProps & { vie
   const [menu, setMenu] = useState(false);
   const agent = machine.agents.value.get(pane);
   const info = agent ?? machine.panes.value.get(pane);
-  const where = info && [agent && statusLabel(agent), placeOf(machine, info), agent?.branch].filter(Boolean);
+  useEffect(() => {
+    if (!agent || document.hidden || !machine.live.value) return;
+    markSeen(machine, agent);
+    clearNotifications(machine, pane).catch(() => undefined);
+  }, [agent?.state_change_seq, agent?.last_activity_ts, machine.live.value]);
+  const machineName = machines.value.length > 1 && machine.name;
+  const where =
+    info && [agent && statusLabel(agent), machineName, placeOf(machine, info), agent?.branch].filter(Boolean);
   return (
     <Screen
       fill

@@ -1,18 +1,14 @@
 // What has been typed to each agent and not sent yet.
 
 import type { Machine } from "./machine";
-import { stored } from "./stored";
+import { perPane } from "./per-pane";
 
-const drafts = stored<Record<string, string>>("drafts", {});
+const drafts = perPane<string>("drafts");
 
-export const draftOf = (machine: Machine, pane: string) => drafts.value[`${machine.id} ${pane}`] ?? "";
+export const draftOf = (machine: Machine, pane: string) => drafts.get(machine, pane) ?? "";
 
-export function setDraft(machine: Machine, pane: string, text: string) {
-  const key = `${machine.id} ${pane}`;
-  const { [key]: _, ...others } = drafts.value;
-  drafts.value = text ? { ...others, [key]: text } : others;
-}
+export const setDraft = (machine: Machine, pane: string, text: string) => drafts.set(machine, pane, text || undefined);
 
-export function dropDrafts(machine: Machine) {
-  drafts.value = Object.fromEntries(Object.entries(drafts.value).filter(([key]) => !key.startsWith(`${machine.id} `)));
-}
+/** Adds a paragraph, and keeps what was there. */
+export const addToDraft = (machine: Machine, pane: string, text: string) =>
+  setDraft(machine, pane, [draftOf(machine, pane), text].filter(Boolean).join("\n\n"));

@@ -2,6 +2,8 @@
 
 import { signal } from "@preact/signals";
 import { Machine, type Pairing } from "./machine";
+import { forgetPanes } from "./per-pane";
+import { dropSubscription } from "./push";
 import { offline, stored } from "./stored";
 
 const pairings = stored<Pairing[]>("machines", []);
@@ -20,10 +22,13 @@ export const machineById = (id: string) => machines.value.find((machine) => mach
 /** Pairing again with a machine, or with a new bridge at its address, replaces the earlier pairing. */
 export function addMachine(pairing: Pairing) {
   for (const old of machines.value) if (old.base === pairing.base && old.id !== pairing.id) removeMachine(old);
-  pairings.value = [...pairings.value.filter(({ id }) => id !== pairing.id), pairing];
+  const others = pairings.value.map((old) => (old.id === pairing.id ? pairing : old));
+  pairings.value = others.includes(pairing) ? others : [...others, pairing];
 }
 
 export function removeMachine(machine: Machine) {
   pairings.value = pairings.value.filter(({ id }) => id !== machine.id);
   void offline.drop(machine.id);
+  forgetPanes(machine);
+  dropSubscription(machine).catch(() => undefined);
 }

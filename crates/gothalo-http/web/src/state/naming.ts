@@ -9,8 +9,11 @@ export const kindName = (kind?: string | null) => (kind ? (KINDS[kind] ?? kind) 
 
 export const baseName = (path: string) => path.replace(/\/+$/, "").split("/").pop() || path;
 
+/** The bridge names an agent that it starts after its kind and pane, such as `claude-w1-p2`, which tells nothing. */
+const chosenName = ({ name }: Partial<Agent>) => (/-w[0-9a-z]+-p[0-9a-z]+$/.test(name ?? "") ? "" : name);
+
 export const titleOf = (pane: Pane & Partial<Agent>) =>
-  pane.name || pane.label || pane.title || pane.terminal_title_stripped || kindName(pane.agent);
+  chosenName(pane) || pane.label || pane.title || pane.terminal_title_stripped || kindName(pane.agent);
 
 /** The repository, or else the directory. */
 export const placeOf = (machine: Machine, pane: Pane) =>

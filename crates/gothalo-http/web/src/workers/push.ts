@@ -22,6 +22,8 @@ interface Push {
 const LABELS = { allow: "Allow", decline: "Decline" };
 /** A notification cuts a longer command off, and nobody should allow what they cannot read. */
 const READABLE = { characters: 160, lines: 3 };
+/** The pane that a test alert names. */
+const TEST_AGENT = "test-agent";
 const query = new URLSearchParams(self.location.search);
 const home = new URL(".", self.location.href).href;
 
@@ -82,7 +84,10 @@ async function answer(push: Push, action: string) {
 }
 
 async function open(push: Push) {
-  const path = push.agent ? paths.agent(query.get("machine") ?? push.server_id, push.agent) : paths.inbox;
+  const path =
+    push.agent && push.agent !== TEST_AGENT
+      ? paths.agent(query.get("machine") ?? push.server_id, push.agent)
+      : paths.inbox;
   const windows = await self.clients.matchAll({ type: "window", includeUncontrolled: true });
   const app = windows.find((client) => client.url.startsWith(home));
   if (!app) return void (await self.clients.openWindow(home + path));

@@ -117,9 +117,17 @@ export class Bridge {
   }
 
   /** Pairs the page through a link, and leaves it in the inbox. */
-  async pair(page: Page, terms?: object) {
-    await page.goto(`${this.url}/#pair=${await this.code(terms)}`);
+  async pair(page: Page, { origin = this.url, ...terms }: { origin?: string; read_only?: boolean } = {}) {
+    await page.goto(`${origin}/#pair=${await this.code(terms)}`);
     await page.getByRole("navigation", { name: "Screens" }).waitFor();
+  }
+
+  /** Pairs the page, and opens the chat of a new scripted agent. */
+  async chat(page: Page, message = "", origin = this.url) {
+    const [agent] = await Promise.all([this.scripted(message), this.pair(page, { origin })]);
+    await page.goto(`${origin}/${paths.agent(this.id, agent.pane_id)}`);
+    await page.getByText("No model is behind it.").waitFor();
+    return agent;
   }
 
   /** The address of one view of a pane. */

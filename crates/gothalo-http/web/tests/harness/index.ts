@@ -1,8 +1,9 @@
 // What every test imports.
 
 import AxeBuilder from "@axe-core/playwright";
-import { test as base, expect, type Page } from "@playwright/test";
+import { test as base, expect, type Locator, type Page } from "@playwright/test";
 import { Bridge, type Options } from "./bridge";
+import { Link } from "./link";
 
 export { Bridge, expect };
 
@@ -11,6 +12,8 @@ interface Fixtures {
   startBridge: (options?: Options) => Promise<Bridge>;
   /** A bridge with no panes. */
   bridge: Bridge;
+  /** A link to `bridge` that can be broken. */
+  link: Link;
   /** `gothalo demo`. */
   demo: Bridge;
 }
@@ -27,6 +30,11 @@ export const test = base.extend<Fixtures>({
     await Promise.all(started.map((bridge) => bridge.close()));
   },
   bridge: async ({ startBridge }, use) => use(await startBridge()),
+  link: async ({ bridge }, use) => {
+    const link = await Link.to(bridge.url);
+    await use(link);
+    link.close();
+  },
   // biome-ignore lint/correctness/noEmptyPattern: as above.
   demo: async ({}, use) => {
     const demo = await Bridge.demo();
@@ -55,3 +63,20 @@ export async function expectAccessible(page: Page) {
     expect(found, `in the ${colorScheme} theme`).toEqual([]);
   }
 }
+
+export const button = (page: Page | Locator, name: string) => page.getByRole("button", { name, exact: true });
+
+/** Sends a message from the chat that is open. */
+export async function say(page: Page, text: string) {
+  await page.getByLabel("Message").fill(text);
+  await button(page, "Send").click();
+}
+
+/** All that the app keeps for reading offline, as JSON. */
+export const offlineCopies = (page: Page) =>
+  page.evaluate(async () => {
+    const done = <T>(request: IDBRequest<T>) =>
+      new Promise<T>((resolve) => request.addEventListener("success", () => resolve(request.result)));
+    const store = await done(indexedDB.open("keyval-store"));
+    return JSON.stringify(await done(store.transaction("keyval").objectStore("keyval").getAll()));
+  });

@@ -4,7 +4,7 @@ import { Send } from "lucide";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { ApiError, newKey } from "../../api/client";
 import type { Sent } from "../../api/types";
-import { draftOf, setDraft } from "../../state/drafts";
+import { addToDraft } from "../../state/drafts";
 import { needsYou } from "../../state/naming";
 import { Button } from "../../ui/button";
 import { Sheet } from "../../ui/sheet";
@@ -29,7 +29,7 @@ export function Comment({
   const prompt = asPrompt(path, line, text);
 
   const keep = () => {
-    setDraft(machine, pane, [draftOf(machine, pane), prompt].filter(Boolean).join("\n\n"));
+    addToDraft(machine, pane, prompt);
     toast("Added to your message in the chat.");
     onClose();
   };

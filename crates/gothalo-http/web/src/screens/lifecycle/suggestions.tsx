@@ -5,7 +5,7 @@ import { ExternalLink, FileDiff, type IconNode, Info, MessageSquarePlus, Play } 
 import { useState } from "preact/hooks";
 import { paths } from "../../paths";
 import { go, replace } from "../../router";
-import { draftOf, setDraft } from "../../state/drafts";
+import { addToDraft, draftOf } from "../../state/drafts";
 import { Icon } from "../../ui/icon";
 import { useLoad } from "../../ui/load";
 import { useReloadOn } from "../../ui/reload";
@@ -30,8 +30,7 @@ export function Suggestions({ machine, pane }: PaneProps) {
 
   /** The prompt goes into the composer, where it is read and edited before it is sent. */
   const draft = ({ params: { prompt = "" } }: Suggestion) => {
-    const typed = draftOf(machine, pane);
-    if (!typed.includes(prompt)) setDraft(machine, pane, typed ? `${typed}\n\n${prompt}` : prompt);
+    if (!draftOf(machine, pane).includes(prompt)) addToDraft(machine, pane, prompt);
   };
   const actions: Record<string, [IconNode, (suggestion: Suggestion) => void] | false> = {
     open_diff: [FileDiff, () => replace(paths.agent(machine.id, pane, "changes"))],

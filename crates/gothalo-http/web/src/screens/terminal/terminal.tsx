@@ -2,7 +2,7 @@
 
 import "@xterm/xterm/css/xterm.css";
 import "./terminal.css";
-import { ClipboardPaste, Scaling, ZoomIn, ZoomOut } from "lucide";
+import { ClipboardPaste, ZoomIn, ZoomOut } from "lucide";
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { Button } from "../../ui/button";
@@ -64,7 +64,7 @@ function SizeBar({ session, writable }: Props) {
         disabled={!writable && sizing !== "fit"}
         onClick={() => session.resize(sizing === "fit" ? "pane" : "fit")}
       >
-        <Icon of={Scaling} size={16} /> Fit to my screen
+        Fit to my screen
       </button>
     </div>
   );

@@ -1,0 +1,1 @@
+import{d as r,f as u}from"./chunk-TZZBVGFW.js";function i(o,e,n){let t=u(!1);r(()=>{t.current&&e(),t.current=!0;let c=n&&setInterval(()=>document.hidden||e(),n);return()=>clearInterval(c)},[...o,n])}export{i as a};
