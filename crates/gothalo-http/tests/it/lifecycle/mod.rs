@@ -4,6 +4,7 @@ mod agents;
 mod panes;
 mod proxy;
 
+pub(crate) use agents::install;
 use gothalo_testkit::TestBridge;
 
 /// How many panes the backend itself has.

@@ -17,6 +17,7 @@ use serde_json::Value;
 pub(crate) use servers::Network;
 use tokio::net::TcpListener;
 use tokio_util::task::AbortOnDropHandle;
+pub(crate) use uploads::send_raw;
 
 pub(crate) fn add_files(config: &mut BridgeConfig, _: &Home) {
     config.machine.files = Some(Arc::new(Disk::default()));
