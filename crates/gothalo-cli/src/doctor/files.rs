@@ -78,4 +78,9 @@ pub(super) fn modes(report: &mut Report, settings: &Settings) {
     if report.0.len() == before {
         report.ok("files", "no other user can read a token or a key");
     }
+    let old = settings.data_dir.join("devices.json");
+    if old.exists() && old.with_extension("json.imported").exists() {
+        let detail = "the Go bridge's devices.json holds bearers in clear; only going back to it needs the file";
+        report.warn("files", detail, format!("rm {}", quoted(&old)));
+    }
 }

@@ -60,6 +60,22 @@ async fn a_second_bridge_is_told_who_holds_the_directory_rather_than_the_port() 
     assert_has(&said, &["cannot listen on", "choose another --addr"]);
 }
 
+#[tokio::test]
+async fn a_bridge_whose_program_was_upgraded_under_it_still_starts_the_host() {
+    let mut program = program();
+    let dir = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    program.path = dir.path().join("gothalo");
+    let install = || std::fs::hard_link(env!("CARGO_BIN_EXE_gothalo"), &program.path).unwrap();
+    install();
+    let bridge = Serving::start(&program, &[]).await;
+    let mut events = bridge.admin().events().await;
+    std::fs::remove_file(&program.path).unwrap();
+    install();
+
+    program.stdout(&["api", "server.stop"]).await;
+    events.frame("herdr_resync").await;
+}
+
 const DOCUMENT: &str = "%PDF-1.7\n";
 
 /// A bridge that has been told to stop, and a connection on which it waits for [`DOCUMENT`].

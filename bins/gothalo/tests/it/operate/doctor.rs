@@ -86,6 +86,9 @@ async fn loose_modes_and_a_missing_integration_are_mended_by_their_fixes() {
     let mut program = lone_program();
     executable(&program, "bin/claude");
     program.home.write(".claude/settings.json", "{}");
+    let old = program.home.write(".gothalo/devices.json", "[]");
+    fs::set_permissions(old.parent().unwrap(), PermissionsExt::from_mode(0o700)).unwrap();
+    fs::set_permissions(old, PermissionsExt::from_mode(0o600)).unwrap();
     let _bridge = Serving::start(&program, &[]).await;
     program.stdout(&["doctor"]).await;
 
@@ -96,10 +99,18 @@ async fn loose_modes_and_a_missing_integration_are_mended_by_their_fixes() {
     let loose = findings(&program, "files").await;
     assert_has(
         &loose,
-        &[".gothalo has mode 755", "config.json has mode 644"],
+        &[
+            ".gothalo has mode 755",
+            "config.json has mode 644",
+            "bearers in clear",
+        ],
     );
     apply_fixes(&program, &loose).await;
-    assert!(findings(&program, "files").await.starts_with("ok: "));
+    let mended = findings(&program, "files").await;
+    assert!(
+        mended.starts_with("ok: ") && mended.lines().count() == 1,
+        "{mended}"
+    );
 
     let unhooked = findings(&program, "agents").await;
     assert_has(&unhooked, &["warn: claude has no integration"]);
