@@ -7,6 +7,7 @@ mod config;
 mod demo;
 mod desk;
 mod operate;
+mod preview;
 mod real_agents;
 mod serve;
 mod transcript;
