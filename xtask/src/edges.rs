@@ -95,6 +95,7 @@ const RULES: &[Rule] = &[
             "gothalo-push",
             "herdr-proto",
             "herdr-client",
+            "herdr-host",
         ],
         must_not_reach: &[GIT],
     },
