@@ -37,10 +37,10 @@ async fn deliver(daemon: &Daemon, pane: &PaneRef, text: &str) {
         "{sent}\n{}",
         daemon.backend.screen(pane).await
     );
-    assert_eq!(
-        events.frame("message_delivered").await["payload"]["message_id"],
-        sent["message_id"]
-    );
+    let is_receipt = |frame: &serde_json::Value| {
+        frame["type"] == "message_delivered" && frame["payload"]["message_id"] == sent["message_id"]
+    };
+    events.until(is_receipt).await;
 }
 
 /// Reads up to an answer, and gives each entry's command, or else its text or `ok`.
