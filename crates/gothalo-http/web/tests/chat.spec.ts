@@ -62,6 +62,25 @@ test("a form takes a choice, boxes with text, and a review", async ({ page, brid
   await expect(page.getByText("Stopped at your word.")).toBeVisible();
 });
 
+test("for OpenCode, whose service submits at the first box, text is sent alone", async ({ page, bridge }) => {
+  await page.route("**/agent-state*", async (route) => {
+    await route.fulfill({ json: { ...(await (await route.fetch()).json()), agent_kind: "opencode" } });
+  });
+  const { pane_id, state_change_seq } = await bridge
+    .scripted("form")
+    .then(() => bridge.agent((it) => !it.attention_rank));
+  await bridge.call("/answer", { pane: pane_id, prompt_id: `p${state_change_seq}`, option: 1 });
+  await bridge.pair(page);
+  await page.goto(bridge.link(pane_id));
+  await page.getByRole("checkbox", { name: /Replies/ }).click();
+  await button(page, "Type something else").click();
+  await page.getByRole("textbox").fill("Votes");
+  await expect(page.getByRole("checkbox", { name: /Replies/ })).not.toBeChecked();
+  await button(page, "Next").click();
+  await expect(page.locator(".prompt pre")).toHaveText(/Features: +Votes$/);
+  await page.unrouteAll({ behavior: "ignoreErrors" });
+});
+
 test("the composer keeps a draft, offers commands, changes the mode and uploads", async ({ page, bridge }) => {
   bridge.write(".claude/commands/ship.md", "---\ndescription: Ship it\n---\n");
   const { transcript } = await bridge.chat(page);

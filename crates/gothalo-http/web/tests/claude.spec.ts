@@ -77,6 +77,13 @@ test("Claude Code is trusted, allowed, refused, asked and shown a picture", asyn
     await expect(page.locator(".said", { hasText: "A list" })).toHaveText(`${list} Delivered`);
   });
 
+  await test.step("an interrupt", async () => {
+    await say(page, "Take your time [slow]");
+    await expect.poll(() => bridge.screen(pane_id)).toContain("Let me think about that.");
+    await button(page, "Interrupt").click();
+    await expect(page.getByText("Interrupted", { exact: true })).toBeVisible();
+  });
+
   await test.step("a plan, sent back", async () => {
     await page.getByRole("button", { name: /Asks first/ }).click();
     await page.getByRole("button", { name: /Accepts edits/ }).click();

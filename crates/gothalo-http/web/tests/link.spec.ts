@@ -21,9 +21,12 @@ test("a link that drops in mid-send gives one message, even across a reload", as
   await expect(page.getByText("I am only a script.")).toBeVisible();
 
   // This one is cut off before it leaves, and the page that was trying it is gone.
+  const keys = new Set<string | undefined>();
+  page.on("request", (request) => request.url().endsWith("/send") && keys.add(request.headers()["idempotency-key"]));
   await page.route("**/send", (route) => route.abort());
   await say(page, "second");
   await expect(page.getByText("Sending…")).toBeVisible();
+  await expect.poll(() => keys.size).toBe(1);
   await page.reload();
   await page.unroute("**/send");
   await expect(page.getByText("It may not have arrived.")).toBeVisible();
@@ -31,6 +34,7 @@ test("a link that drops in mid-send gives one message, even across a reload", as
   await expect(page.locator(".said")).toHaveText([/^first/, /^second\s*Delivered$/]);
   await expect(page.getByText("I am only a script.")).toHaveCount(2);
   expect([heard(transcript, "first"), heard(transcript, "second")]).toEqual([1, 1]);
+  expect([...keys]).toEqual([expect.any(String)]);
 });
 
 test("offline, the app opens with its last inbox and chat, and answers nothing", async ({ page, bridge, link }) => {

@@ -14,6 +14,8 @@ test("a spent link says so, a typed code pairs, and signing out revokes the devi
   await page.getByLabel("Code").fill(` ${code.slice(0, 4)}-${code.slice(4)} `);
   await button(page, "Pair").click();
   await expect(inbox(page)).toBeVisible();
+  await page.goto(`${bridge.url}/#pair=${code}`);
+  await expect(page.getByText("Already paired")).toBeVisible();
   expect(await devices(bridge)).toHaveLength(1);
 
   await page.getByRole("link", { name: "Settings" }).click();

@@ -87,6 +87,6 @@ test.describe("on an iPhone", () => {
       Reflect.deleteProperty(Navigator.prototype, "serviceWorker");
     });
     await page.reload();
-    await expect(page.getByText("tailscale serve")).toBeVisible();
+    await expect(page.getByText("gothalo serve --tailscale")).toBeVisible();
   });
 });

@@ -54,7 +54,17 @@ export function AgentScreen({ machine, pane, view, subagent }: PaneProps & { vie
           {agent && <StatusDot agent={agent} />} {where?.join(" · ")}
         </>
       }
-      actions={info && <Button kind="quiet" icon={Ellipsis} label="More" onClick={() => setMenu(true)} />}
+      actions={
+        info && (
+          <Button
+            kind="quiet"
+            icon={Ellipsis}
+            label="More"
+            disabled={!machine.live.value}
+            onClick={() => setMenu(true)}
+          />
+        )
+      }
       top={
         <>
           <nav class="views" aria-label="Views">

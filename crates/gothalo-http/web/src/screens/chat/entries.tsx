@@ -60,6 +60,8 @@ function One({ entry, result, subagent, delivered }: Props) {
       </Fold>
     );
   }
+  // Claude Code writes this in the person's name.
+  if (/^\[Request interrupted by user[^\]]*\]$/.test(text)) return <p class="aside">Interrupted</p>;
   if (role === "user" && entry.parsed) {
     return (
       <div class="said">

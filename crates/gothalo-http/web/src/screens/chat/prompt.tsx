@@ -101,6 +101,8 @@ function Answers({ machine, card, prompt }: Props & { prompt: Prompt }) {
     return () => observer.disconnect();
   }, [text === undefined]);
   const typed = text?.trim() ?? "";
+  // OpenCode's service takes one box for the whole answer, so there text stands in place of the boxes.
+  const textAlone = Boolean(typed) && card.agent_kind === "opencode";
 
   const give = async (which: Choice | "rest", ...answers: Answer[]) => {
     setBusy(which);
@@ -114,6 +116,7 @@ function Answers({ machine, card, prompt }: Props & { prompt: Prompt }) {
   };
   const submit = () => {
     if (!typed) return give("rest", { options: ticked });
+    if (textAlone) return give("rest", { text: typed });
     // Text ends the page, so the boxes that go with it are set first, one at a time.
     const toggles = boxes.filter(({ index, checked }) => checked !== ticked.includes(index));
     return give("rest", ...toggles.map(({ index }) => ({ option: index })), { text: typed });
@@ -121,7 +124,7 @@ function Answers({ machine, card, prompt }: Props & { prompt: Prompt }) {
   const option = (choice: Choice) => {
     const { index, meaning } = choice;
     const box = boxes.includes(choice);
-    const on = ticked.includes(index);
+    const on = ticked.includes(index) && !textAlone;
     const main = meaning === "allow_once" || (prompt.kind === "review" && meaning !== "decline");
     const click = () => {
       if (box) setTicked(on ? ticked.filter((other) => other !== index) : [...ticked, index]);
@@ -132,7 +135,7 @@ function Answers({ machine, card, prompt }: Props & { prompt: Prompt }) {
         key={`${index} ${choice.label}`}
         type="button"
         class={main ? "option main" : "option"}
-        {...(box && { role: "checkbox", "aria-checked": on })}
+        {...(box && { role: "checkbox", "aria-checked": on, disabled: textAlone })}
         onClick={click}
       >
         {box && <span class="box">{on && <Icon of={Check} size={16} />}</span>}

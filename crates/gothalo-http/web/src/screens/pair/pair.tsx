@@ -32,7 +32,7 @@ export function Pair() {
       replace(paths.inbox);
     } catch (error) {
       // A link that is opened a second time has done its work already.
-      if (from === "link" && own?.live.value) {
+      if (from === "link" && own && own.link.value !== "revoked") {
         toast(`Already paired with ${own.name}.`);
         replace(paths.inbox);
       }

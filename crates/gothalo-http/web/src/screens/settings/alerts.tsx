@@ -83,10 +83,8 @@ function whatToDo(): ComponentChildren {
         <p>Browsers give alerts only to an app that comes over HTTPS.</p>
         <ol>
           <li>
-            Put the bridge behind HTTPS, such as with <code class="inline">tailscale serve --bg 5338</code>.
-          </li>
-          <li>
-            Restart it with <code class="inline">GOTHALO_PUBLIC_URL</code> set to that address.
+            Restart the bridge as <code class="inline">gothalo serve --tailscale</code>, or behind your own HTTPS with{" "}
+            <code class="inline">GOTHALO_PUBLIC_URL</code> set.
           </li>
           <li>
             Run <code class="inline">gothalo pair --web</code>, and scan the new code.
