@@ -6,6 +6,7 @@ mod app;
 mod config;
 mod demo;
 mod desk;
+mod fuzz;
 mod operate;
 mod preview;
 mod real_agents;

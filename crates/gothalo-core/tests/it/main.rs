@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod bridge;
+mod embedding;
 mod screens;
 mod stores;
 mod transcripts;
