@@ -4,8 +4,9 @@
 //! writes the reply.
 //!
 //! ```
+//! use gothalo_core::outbound::{Limits, Outbound};
 //! use gothalo_core::{Bridge, BridgeConfig};
-//! use gothalo_http::HttpConfig;
+//! use gothalo_http::{HttpClient, HttpConfig};
 //!
 //! # #[tokio::main]
 //! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -13,7 +14,13 @@
 //! # let (data_dir, herdr_socket) = (dir.path().join("data"), dir.path().join("herdr.sock"));
 //! let bridge = Bridge::start(BridgeConfig::new(data_dir, herdr_socket)).await?;
 //! let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await?;
+//! let url = format!("http://{}/snapshot", listener.local_addr()?);
 //! let server = tokio::spawn(gothalo_http::serve(listener, bridge.clone(), HttpConfig::default()));
+//!
+//! let request = http::Request::get(url).body(Default::default())?;
+//! let limits = Limits { time: std::time::Duration::from_secs(60), bytes: 1024 };
+//! let reply = HttpClient::default().send(request, limits).await?;
+//! assert_eq!(reply.status(), 401, "even loopback needs a token");
 //!
 //! bridge.shutdown().await;
 //! server.await?;
