@@ -2,6 +2,7 @@
 
 use gothalo_core::auth::Rate;
 use gothalo_testkit::{Message, Phone, Reply, TestBridge, eventually};
+use rustix::process::{Resource, getrlimit, setrlimit};
 use serde_json::json;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
@@ -84,4 +85,38 @@ async fn a_frame_may_be_one_mebibyte_and_no_more() {
     stream.read_to_end(&mut said).await.unwrap();
     let said = String::from_utf8_lossy(&said);
     assert!(said.contains("1048577 > 1048576"), "{said}");
+}
+
+#[tokio::test]
+async fn past_the_most_sockets_or_connections_one_more_is_refused_until_one_leaves() {
+    // Both ends of each connection are in this process.
+    let mut files = getrlimit(Resource::Nofile);
+    files.current = files.current.map(|now| now.max(8192));
+    setrlimit(Resource::Nofile, files).unwrap();
+    let mut bridge = TestBridge::start().await;
+
+    let mut sockets = Vec::new();
+    for _ in 0..1024 {
+        sockets.push(bridge.phone.socket("/events").await.unwrap());
+    }
+    let refused = bridge.phone.socket("/events").await.unwrap_err();
+    assert_eq!(refused, (429, "1024 WebSockets are open already".into()));
+    sockets.pop();
+    eventually("room", async || bridge.phone.socket("/events").await.ok()).await;
+    drop(sockets);
+
+    bridge.restart().await;
+    let served = async || {
+        let mut stream = TcpStream::connect(&bridge.phone.addr).await.unwrap();
+        let request = b"HEAD /healthz HTTP/1.1\r\n\r\n";
+        stream.write_all(request).await.ok()?;
+        stream.read_u8().await.ok().map(|_| stream)
+    };
+    let mut connections = Vec::new();
+    for _ in 0..2048 {
+        connections.push(served().await.unwrap());
+    }
+    assert!(served().await.is_none());
+    connections.pop();
+    eventually("room", served).await;
 }
