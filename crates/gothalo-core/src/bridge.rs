@@ -250,6 +250,14 @@ impl Bridge {
         );
     }
 
+    /// Starts a write that nobody waits for but a shutdown.
+    pub(crate) fn write_later<F: Future<Output = ()> + Send + 'static>(
+        &self,
+        work: impl FnOnce(Self) -> F,
+    ) {
+        self.0.writes.spawn(work(self.internal()));
+    }
+
     /// Runs a change of several steps to its end, even if the caller goes away.
     pub(crate) async fn finish<T, F>(&self, work: impl FnOnce(Self) -> F) -> Result<T>
     where

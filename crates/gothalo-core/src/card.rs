@@ -6,6 +6,7 @@ use std::time::Duration;
 use herdr_proto::{AgentReadParams, AgentStatus, AgentTarget, ReadSource, call};
 use schemars::JsonSchema;
 use serde::Serialize;
+use tokio::time::Instant;
 
 use crate::live::{Look, Seen, no_such_agent};
 use crate::screen::{Choice, Focus, FormStep, Prompt, PromptKind, Screen, reader};
@@ -13,6 +14,7 @@ use crate::{Agent, Bridge, ErrorKind, PaneRef, Result, StateSeq};
 
 /// Characters in a headline, the ellipsis included.
 const HEADLINE: usize = 120;
+const CUT: &str = "[Part of this is off the agent's screen.]";
 /// Entries in `transcript`.
 const TRANSCRIPT_LINES: usize = 12;
 /// Lines of scrollback that [`History::Recent`] reads.
@@ -138,7 +140,11 @@ impl Card {
         if let Some(prompt) = prompt {
             card.parsed = true;
             card.headline = headline(&prompt.question);
-            card.detail.clone_from(&prompt.detail);
+            card.detail = match prompt.detail_cut {
+                // The Flutter app does not know `detail_cut`.
+                true => format!("{CUT}\n{}", prompt.detail),
+                false => prompt.detail.clone(),
+            };
             card.blocked = Some(Blocked {
                 question: prompt.question.clone(),
                 options: prompt.choices.clone(),
@@ -218,9 +224,13 @@ impl Bridge {
                 blocked.category = category;
                 blocked.prompt_id = prompt.map(|_| agent.seq().prompt_id());
                 agent.ticket.mark_shown();
+                agent.trail().shown = Some(Instant::now());
                 if let Some(told) = told {
                     card.transcript = told.transcript;
                 }
+            }
+            (None, Some(told)) if look.seen.reading.focus == Focus::UnknownDialog => {
+                card.transcript = told.transcript;
             }
             (None, Some(told)) => {
                 (card.headline, card.detail, card.transcript) =

@@ -27,8 +27,9 @@ const PAUSES: [Duration; 3] = [
     Duration::from_millis(500),
 ];
 
-/// The longest `Retry-After` that a message waits for. It would have expired by then.
-const LONGEST_WAIT: Duration = Duration::from_secs(3600);
+/// The longest `Retry-After` that a message waits for here. A longer one is reported, so that the
+/// alert log shows it, and the caller tries again later.
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
 /// The longest `Retry-After` that is believed, so that one odd reply cannot end alerts for good.
 const LONGEST_BAN: Duration = Duration::from_secs(24 * 3600);

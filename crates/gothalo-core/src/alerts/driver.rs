@@ -328,6 +328,9 @@ impl Bridge {
     }
 }
 
+/// A panel opens, or a refused turn ends, within this long of the keys that caused it.
+const ECHO: Duration = Duration::from_secs(3);
+
 fn state_of(agent: &Agent) -> State {
     State {
         terminal: agent.info().terminal_id.to_string(),
@@ -335,6 +338,7 @@ fn state_of(agent: &Agent) -> State {
         status: agent.status().as_str().into(),
         dialog: agent.prompt().map(digest),
         awaited: false,
+        echo: agent.trail().steered.is_some_and(|at| at.elapsed() < ECHO),
     }
 }
 

@@ -84,6 +84,13 @@ impl Rules {
                 "remind_after_s must be from 1 to {LATEST_REMINDER_S}, or null"
             ));
         }
+        // As milliseconds these lie before 1974, so they are seconds.
+        if self
+            .snooze_until
+            .is_some_and(|until| (1_000_000_000..100_000_000_000).contains(&until))
+        {
+            return invalid("snooze_until is in milliseconds since 1970");
+        }
         match &self.quiet_hours {
             Some(hours) => hours.parsed().map(drop).or_else(invalid),
             None => Ok(()),

@@ -1,9 +1,8 @@
 //! Keeps an agent's `last_activity_ts` and `subagents` in the snapshot up to date.
 
-use std::collections::HashMap;
 use std::time::Duration;
 
-use tokio::time::{Instant, sleep};
+use tokio::time::sleep;
 
 use super::panes::Followed;
 use crate::live::SubagentCount;
@@ -23,7 +22,6 @@ impl Bridge {
         let mut sightings = followed.sighting.subscribe();
         // It is held while the next is opened, so that an unchanged one stays watched.
         let mut conversation;
-        let mut pulses = Pulses::default();
         loop {
             // At the start every conversation is new, and reading them all at once would take a
             // thread for each.
@@ -35,7 +33,7 @@ impl Bridge {
             };
             drop(turn);
             tokio::select! {
-                () = self.report_activity(&followed.pane, conversation.as_ref(), &mut pulses) => {}
+                () = self.report_activity(&followed.pane, conversation.as_ref()) => {}
                 _ = sightings.changed() => {}
                 () = sleep(RELOCATE) => {}
             }
@@ -43,12 +41,7 @@ impl Bridge {
     }
 
     /// Reports now and after each change, for ever.
-    async fn report_activity(
-        &self,
-        pane: &PaneRef,
-        conversation: Option<&Conversation>,
-        pulses: &mut Pulses,
-    ) {
+    async fn report_activity(&self, pane: &PaneRef, conversation: Option<&Conversation>) {
         let Some(conversation) = conversation else {
             self.edit_facts(pane, |facts| {
                 (
@@ -63,7 +56,7 @@ impl Bridge {
         loop {
             let roster = conversation.subagents();
             let running = roster.iter().filter(|row| !row.done).count();
-            let busy = pulses.count_busy(&roster, Instant::now());
+            let busy = count_busy(conversation, &roster).await;
             self.edit_facts(pane, |facts| {
                 facts.busy_subagents = busy;
                 facts.last_activity_ts = conversation.last_activity_ts();
@@ -78,52 +71,21 @@ impl Bridge {
     }
 }
 
-/// For each running subagent, the time of its newest record and when that was first seen.
-#[derive(Default)]
-struct Pulses(HashMap<String, (Option<i64>, Instant)>);
-
-impl Pulses {
-    fn count_busy(&mut self, roster: &[Subagent], now: Instant) -> usize {
-        let pulse = |row: &Subagent| {
-            let known = self.0.get(&row.agent_id).copied();
-            let same = known.filter(|(ts, _)| *ts == row.last_activity_ts);
-            (
-                row.agent_id.clone(),
-                same.unwrap_or((row.last_activity_ts, now)),
-            )
+/// The running subagents whose files have lately been written to. One with no file yet is starting.
+async fn count_busy(conversation: &Conversation, roster: &[Subagent]) -> usize {
+    let mut busy = 0;
+    for row in roster.iter().filter(|row| !row.done) {
+        let written = async {
+            let file = conversation.subagent_file(&row.agent_id).await?;
+            tokio::fs::metadata(file)
+                .await
+                .ok()?
+                .modified()
+                .ok()?
+                .elapsed()
+                .ok()
         };
-        self.0 = roster.iter().filter(|row| !row.done).map(pulse).collect();
-        self.0
-            .values()
-            .filter(|(_, seen)| now - *seen < SILENCE)
-            .count()
+        busy += usize::from(written.await.is_none_or(|age| age < SILENCE));
     }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_subagent_is_busy_until_it_ends_or_falls_silent() {
-        let (mut pulses, start) = (Pulses::default(), Instant::now());
-        let row = |id: &str, ts, done| Subagent {
-            agent_id: id.into(),
-            last_activity_ts: Some(ts),
-            done,
-            ..Subagent::default()
-        };
-        for (minute, ts, done, busy) in [
-            (0, 1, false, 2),
-            (14, 2, false, 2),
-            (15, 2, false, 1),
-            (29, 2, false, 0),
-            (30, 3, false, 1),
-            (31, 4, true, 0),
-        ] {
-            let roster = [row("killed", 1, false), row("other", ts, done)];
-            let now = start + Duration::from_mins(minute);
-            assert_eq!(pulses.count_busy(&roster, now), busy, "minute {minute}");
-        }
-    }
+    busy
 }

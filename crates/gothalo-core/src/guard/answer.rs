@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use tokio::time::sleep_until;
+use tokio::time::{Instant, sleep_until};
 
-use super::{Approval, Hand, REACTION, Refusal, paste};
+use super::{Approval, Hand, REACTION, Refusal, paste, spend_prompt};
 use crate::events::BridgeEvent;
 use crate::live::Look;
-use crate::screen::{Answer, Focus, Prompt, Step, reader};
+use crate::screen::{Answer, Focus, Meaning, Prompt, Step, reader};
 use crate::{Agent, Bridge, Card, PaneRef, Result};
 
 /// Inputs for one answer: enough to walk and tick the longest list of checkboxes.
@@ -33,6 +33,8 @@ pub struct Answered {
 pub(super) struct Outcome {
     pub(super) approval: Approval,
     pub(super) confirmed: bool,
+    /// Whether the same prompt still waits, with a box toggled or a field opened.
+    pub(super) still_open: bool,
     last: Option<Look>,
 }
 
@@ -41,6 +43,7 @@ impl Outcome {
         Self {
             approval: Approval::Refused(refusal.into()),
             confirmed: false,
+            still_open: false,
             last,
         }
     }
@@ -100,11 +103,22 @@ impl Hand {
         let Some(agent) = look.agent.clone() else {
             return Ok(Outcome::refused(Refusal::NoSuchAgent, None));
         };
+        let asked = look.prompt().cloned();
+        // Herdr may change its mind about the status while a question is being filled in.
         let same = |look: &Look| {
-            look.agent
-                .as_ref()
-                .is_some_and(|now| now.seq() == agent.seq())
+            look.agent.as_ref().is_some_and(|now| {
+                let both = asked.as_ref().zip(look.prompt());
+                now.seq() == agent.seq()
+                    || now.info().terminal_id == agent.info().terminal_id
+                        && now.needs_input()
+                        && both.is_some_and(|(then, now)| {
+                            !then.kind.is_permission() && then.fingerprint.matches(&now.fingerprint)
+                        })
+            })
         };
+        if is_refusal(asked.as_ref(), answer) {
+            agent.trail().steered = Some(Instant::now());
+        }
         if agent.ticket.answered().is_some() {
             return Ok(Outcome::refused(Refusal::AlreadyAnswered, Some(look)));
         }
@@ -137,9 +151,12 @@ impl Hand {
             };
             // An input that has not shown yet may still land, and shift the highlight under a later
             // Enter. So the prompt is spent, and comes back under a new seq if it stays.
-            look = next.await.inspect_err(|_| _ = agent.ticket.claim())?;
+            look = next.await.inspect_err(|_| spend_prompt(&look))?;
             if !same(&look) || !moved(&look) {
                 agent.ticket.claim();
+                if same(&look) {
+                    spend_prompt(&look);
+                }
                 return Ok(Outcome::refused(Refusal::Unresponsive, Some(look)));
             }
             if look
@@ -149,6 +166,7 @@ impl Hand {
                 return Ok(Outcome {
                     approval: Approval::Applied,
                     confirmed: true,
+                    still_open: true,
                     last: Some(look),
                 });
             }
@@ -191,9 +209,16 @@ impl Hand {
         Outcome {
             approval: Approval::Applied,
             confirmed,
+            still_open: false,
             last,
         }
     }
+}
+
+fn is_refusal(prompt: Option<&Prompt>, answer: &Answer) -> bool {
+    let mut choices = prompt.iter().flat_map(|prompt| &prompt.choices);
+    *answer == Answer::Decline
+        || choices.any(|c| c.meaning == Meaning::Decline && *answer == Answer::Option(c.index))
 }
 
 /// Picking a checkbox only toggles it, and picking a row that takes text only opens its field.

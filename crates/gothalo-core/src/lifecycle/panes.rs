@@ -126,7 +126,7 @@ impl Bridge {
                 return Ok(made);
             };
             let (typing, typed) = oneshot::channel::<()>();
-            bridge.background(|bridge| async move {
+            bridge.write_later(|bridge| async move {
                 let _held = (turn, typing);
                 let run = async {
                     bridge.await_shell(&pane_id, SHELL_START).await?;

@@ -6,6 +6,7 @@ use herdr_proto::AgentSessionRefKind;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::shell::parent;
 use super::start::{Launch, default_name};
 use super::{FirstPrompt, NewPane, given};
 use crate::directory::check_directory;
@@ -32,7 +33,7 @@ pub struct RestartRequest {
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Restarted {
-    /// Where the new one is. It is a new pane only if the old pane ran the agent with no shell.
+    /// Where the new one is. It is a new pane if the old pane's own shell could not start it again.
     pub pane_id: PaneRef,
     /// Its kind.
     pub kind: String,
@@ -59,10 +60,18 @@ impl Bridge {
         self.finish(|bridge| async move {
             let _turn = bridge.0.lifecycle.operations.turn(&old).await?;
             let agent = bridge.occupant(&old).await?;
-            let (kind, cwd) = (
-                agent.kind().to_owned(),
-                agent.info().cwd.clone().unwrap_or_default(),
-            );
+            let (kind, foreground) = (agent.kind().to_owned(), bridge.foreground(&old).await?);
+            let of_pane = agent.info().cwd.clone().unwrap_or_default();
+            let (group, directory) = (foreground.group, foreground.directory.clone());
+            let (cwd, is_elsewhere, parent) = tokio::task::spawn_blocking(move || {
+                let real = std::fs::canonicalize(&of_pane).ok();
+                let own = directory.filter(|own| real.is_some_and(|real| real != *own));
+                let cwd = own
+                    .as_ref()
+                    .map_or(of_pane, |own| own.display().to_string());
+                (cwd, own.is_some(), group.and_then(parent))
+            })
+            .await?;
             bridge
                 .check_restartable(&agent, &cwd)
                 .await
@@ -80,10 +89,17 @@ impl Bridge {
                 .unwrap_or_default();
             let history_kept = !args.is_empty();
 
-            let foreground = bridge.foreground(&old).await?;
-            let pane = match foreground.shell {
-                Some(_) => old.clone(),
-                None => bridge.shell_beside(&old, foreground.root, &cwd).await?,
+            // Only the pane's own shell can be asked to start an agent, and only where it stands.
+            let is_its_job = foreground.shell.is_some()
+                && (foreground.shell == group
+                    || parent.is_none_or(|parent| Some(parent) == foreground.shell));
+            let pane = match is_its_job && !is_elsewhere {
+                true => old.clone(),
+                false => {
+                    bridge
+                        .shell_beside(&old, group.or(foreground.root), &cwd)
+                        .await?
+                }
             };
             if let Err(error) = bridge.interrupt(&agent).await {
                 if pane != old {
@@ -134,7 +150,7 @@ impl Bridge {
         check_directory("cwd", Some(cwd).filter(|cwd| !cwd.is_empty())).await
     }
 
-    /// A pane that runs only the agent, as `gothalo run` makes, closes with it and leaves no shell.
+    /// A new shell with the variables of the process `root`.
     async fn shell_beside(&self, pane: &PaneRef, root: Option<u32>, cwd: &str) -> Result<PaneRef> {
         let place = NewPane {
             split_from: Some(pane.to_string()),

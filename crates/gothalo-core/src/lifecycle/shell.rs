@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use herdr_proto::{PaneProcessInfoParams, call};
-use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
+use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System};
 use tokio::time::{Instant, sleep};
 
 use crate::live::Look;
@@ -35,6 +35,8 @@ pub(crate) struct Foreground {
     pub(crate) root: Option<u32>,
     /// The same, if it is a shell. A pane may run a command instead, and ends with it.
     pub(super) shell: Option<u32>,
+    /// The process group that has the keyboard.
+    pub(super) group: Option<u32>,
     /// The command line that runs, unless the shell is alone.
     pub(crate) running: Option<String>,
     /// Where the leader of those processes works, or else the first that is known.
@@ -87,6 +89,7 @@ impl Bridge {
             directory: directories.find(|dir| dir.is_absolute()),
             root,
             shell,
+            group: info.foreground_process_group_id,
             running: running.or_else(|| elsewhere.then(|| "another program".to_owned())),
         })
     }
@@ -158,12 +161,21 @@ impl crate::guard::Hand {
     }
 }
 
+/// The process that started this one.
+pub(super) fn parent(pid: u32) -> Option<u32> {
+    about(pid, |process| process.parent())?.map(Pid::as_u32)
+}
+
 fn age(pid: u32) -> Option<Duration> {
+    about(pid, |process| Duration::from_secs(process.run_time()))
+}
+
+fn about<T>(pid: u32, fact: impl FnOnce(&Process) -> T) -> Option<T> {
     let (mut system, pid) = (System::new().ok()?, Pid::from_u32(pid));
     system.refresh_processes_specifics(
         ProcessesToUpdate::Some(&[pid]),
         false,
         ProcessRefreshKind::nothing().without_tasks(),
     );
-    Some(Duration::from_secs(system.process(pid)?.run_time()))
+    system.process(pid).map(fact)
 }

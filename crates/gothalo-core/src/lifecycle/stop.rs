@@ -47,11 +47,15 @@ impl Bridge {
         // Holding the hand keeps a message meant for the agent from landing in its shell.
         let hand = self.hand(pane).await?;
         agent.ticket.claim();
-        let mut pressed = 0;
+        let (mut pressed, mut group) = (0, None);
         loop {
             // Asked before every press, so that none is left over for the shell.
             match self.foreground(pane).await {
                 Ok(foreground) if foreground.running.is_none() => break,
+                // A nested shell, or the next command of a list, has taken over from the agent.
+                Ok(foreground) if *group.get_or_insert(foreground.group) != foreground.group => {
+                    break;
+                }
                 // A pane that ran only the agent has closed with it.
                 Err(error) if error.kind() == ErrorKind::NotFound => break,
                 other => drop(other?),

@@ -4,8 +4,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use herdr_proto::{AgentInfo, AgentStatus};
+use parking_lot::{Mutex, MutexGuard};
 use serde::Serialize;
 
+use super::trail::Trail;
 use super::{StateSeq, Ticket};
 use crate::screen::Prompt;
 use crate::{PaneRef, ids};
@@ -17,6 +19,7 @@ pub struct Agent {
     pub(super) info: Arc<AgentInfo>,
     pub(super) prompt: Option<Arc<Prompt>>,
     pub(crate) ticket: Arc<Ticket>,
+    pub(super) trail: Arc<Mutex<Trail>>,
 }
 
 impl Agent {
@@ -48,6 +51,10 @@ impl Agent {
     /// The dialog that it waits at, if that was understood.
     pub fn prompt(&self) -> Option<&Prompt> {
         self.prompt.as_deref()
+    }
+
+    pub(crate) fn trail(&self) -> MutexGuard<'_, Trail> {
+        self.trail.lock()
     }
 
     /// Whether Herdr calls it blocked.

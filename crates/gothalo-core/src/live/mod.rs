@@ -12,6 +12,7 @@ mod sessions;
 mod sight;
 mod snapshot;
 mod tracker;
+mod trail;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -42,6 +43,8 @@ pub(crate) struct Look {
     /// Its agent, with a seq that accounts for `seen`.
     pub(crate) agent: Option<Agent>,
     pub(crate) seen: Arc<Seen>,
+    /// Whether an agent left this pane a moment ago.
+    pub(crate) agent_has_left: bool,
 }
 
 impl Look {

@@ -445,6 +445,7 @@ impl Session {
             agent = self.tracker.get(&info.pane_id).cloned();
         }
         let look = Look {
+            agent_has_left: self.tracker.has_left(&info.pane_id),
             pane: Arc::new(info),
             agent,
             seen: Arc::new(seen),

@@ -23,11 +23,16 @@ const REPAINT: Duration = Duration::from_millis(500);
 /// A prompt still there this long after its answer either lost the key or is its own twin.
 const ANSWER_AGAIN: Duration = Duration::from_secs(2);
 
+/// A chat may stay open this long on a phone after its agent has gone.
+const FAREWELL: Duration = Duration::from_secs(60);
+
 /// The agents of one session.
 pub(super) struct Tracker {
     session: String,
     sequence: Arc<Sequence>,
     agents: BTreeMap<PaneId, Tracked>,
+    /// When each pane that lately had an agent lost it.
+    left: BTreeMap<PaneId, Instant>,
     changes: Vec<AgentChange>,
     first_look: bool,
 }
@@ -47,6 +52,7 @@ impl Tracker {
             session,
             sequence,
             agents: BTreeMap::new(),
+            left: BTreeMap::new(),
             changes: Vec::new(),
             first_look: true,
         }
@@ -89,8 +95,20 @@ impl Tracker {
     /// Whether the next seq of this agent must be tied to its screen from the start.
     pub(super) fn wants_screen(&self, info: &AgentInfo) -> bool {
         let waiting = info.agent_status == AgentStatus::Blocked
-            || self.get(&info.pane_id).is_some_and(Agent::needs_input);
+            || self.get(&info.pane_id).is_some_and(Agent::needs_input)
+            || self.open_question(info).is_some();
         waiting && !self.is_current(info)
+    }
+
+    /// The unanswered question of an agent that has come to rest. Herdr says so of Claude Code as
+    /// soon as a box is checked or a field opened.
+    fn open_question(&self, info: &AgentInfo) -> Option<&Sight> {
+        let Tracked { agent, sight, .. } = self.agents.get(&info.pane_id)?;
+        let rests = matches!(info.agent_status, AgentStatus::Idle | AgentStatus::Done);
+        let asks = agent
+            .prompt()
+            .is_some_and(|prompt| !prompt.kind.is_permission());
+        (rests && asks && agent.ticket.answered().is_none()).then_some(sight)
     }
 
     /// The agents whose screens should be read by `when`.
@@ -108,13 +126,19 @@ impl Tracker {
 
     /// Drops the agents that are not among `present`.
     pub(super) fn keep_only(&mut self, present: impl Fn(&PaneId) -> bool) {
-        for (_, gone) in self.agents.extract_if(.., |pane, _| !present(pane)) {
+        self.left.retain(|_, at| at.elapsed() < FAREWELL);
+        for (pane, gone) in self.agents.extract_if(.., |pane, _| !present(pane)) {
+            self.left.insert(pane, Instant::now());
             self.changes.push(AgentChange {
                 before: Some(gone.agent),
                 after: None,
                 first_look: self.first_look,
             });
         }
+    }
+
+    pub(super) fn has_left(&self, pane: &PaneId) -> bool {
+        self.left.contains_key(pane)
     }
 
     pub(super) fn has_changes(&self) -> bool {
@@ -133,7 +157,10 @@ impl Tracker {
         let current = self.is_current(info);
         let sight = seen.map(|seen| Sight::of(seen, blocked));
         let Some(tracked) = self.agents.get_mut(&info.pane_id).filter(|_| current) else {
-            let believed = blocked || self.get(&info.pane_id).is_some_and(Agent::needs_input);
+            let asked = self.open_question(info).zip(sight.as_ref());
+            let believed = blocked
+                || self.get(&info.pane_id).is_some_and(Agent::needs_input)
+                || asked.is_some_and(|(then, now)| then.matches(now));
             return self.renew(info, sight.filter(|_| believed).unwrap_or_default(), now);
         };
         if *tracked.agent.info != *info {
@@ -147,6 +174,9 @@ impl Tracker {
             return;
         };
 
+        if matches!(seen.reading.focus, Focus::Composer { .. }) {
+            tracked.agent.trail().has_composer = true;
+        }
         let renew_at = if sight.matches(&tracked.sight) {
             tracked.doubted = None;
             tracked.agent.prompt = sight.prompt();
@@ -184,7 +214,13 @@ impl Tracker {
         let last_answer = before
             .as_ref()
             .and_then(|agent| agent.ticket.answered().or(agent.ticket.follows_answer));
+        let same_run = before.as_ref().filter(|agent| {
+            (&agent.info.terminal_id, &agent.info.agent) == (&info.terminal_id, &info.agent)
+        });
         let agent = Agent {
+            trail: same_run
+                .map(|agent| Arc::clone(&agent.trail))
+                .unwrap_or_default(),
             pane: PaneRef::new(&self.session, &info.pane_id),
             info: Arc::new(info.clone()),
             prompt: sight.prompt(),

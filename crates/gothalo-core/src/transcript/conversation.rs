@@ -141,7 +141,7 @@ impl Conversation {
             .await
     }
 
-    pub(super) async fn subagent_file(&self, agent_id: &str) -> Option<std::path::PathBuf> {
+    pub(crate) async fn subagent_file(&self, agent_id: &str) -> Option<std::path::PathBuf> {
         self.0
             .reader
             .held

@@ -160,6 +160,15 @@ impl Forwarder {
         let switches = response.status() == StatusCode::SWITCHING_PROTOCOLS;
         next_hop(response.headers_mut(), switches);
         *response.version_mut() = Version::HTTP_11;
+        // A redirect that the server built from its own address would send the phone to its loopback.
+        if let Some(location) = response.headers_mut().get_mut(header::LOCATION)
+            && let Ok(text) = location.to_str()
+            && let Some(path) = text.strip_prefix(&format!("http://{}/", self.preview.target()))
+        {
+            *location = format!("/{}", path.trim_start_matches(['/', '\\']))
+                .try_into()
+                .ok()?;
+        }
         let preview = Arc::clone(&self.preview);
         if switches {
             let server = hyper::upgrade::on(&mut response);

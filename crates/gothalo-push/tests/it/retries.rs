@@ -87,10 +87,10 @@ async fn retry_after_binds_this_message_and_the_next() {
 
 #[tokio::test(start_paused = true)]
 async fn retry_after_may_be_a_date() {
-    let date = httpdate::fmt_http_date(SystemTime::now() + Duration::from_secs(600));
+    let date = httpdate::fmt_http_date(SystemTime::now() + Duration::from_secs(60));
     let (channel, service) = service(&[(503, &date)]);
     dismiss(&channel, &Target::Ntfy).await;
-    assert!((500_000..=600_001).contains(&service.asked_at_ms.lock()[1]));
+    assert!((10_000..=60_001).contains(&service.asked_at_ms.lock()[1]));
 }
 
 #[tokio::test(start_paused = true)]

@@ -107,6 +107,8 @@ impl Search {
     fn command(&mut self, owner: Owner, file: &Path, under: &[&str]) {
         if let Some((stem, extension)) = base_name(file).and_then(|it| it.rsplit_once('.'))
             && extension.eq_ignore_ascii_case("md")
+            // macOS keeps a file's attributes under this prefix, on disks that cannot hold them.
+            && !stem.starts_with("._")
             && let Some(front) = FrontMatter::read(file)
         {
             let name = [under, &[stem]].concat().join(":");

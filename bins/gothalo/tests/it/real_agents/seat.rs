@@ -99,6 +99,22 @@ impl Seat {
         reply.json()
     }
 
+    /// Answers as the Flutter app does, which keeps fetching the card and names no prompt.
+    pub(super) async fn tap(&self, text: &str) {
+        self.until("dialog to tap", async || {
+            self.card_when("dialog", |card| card["blocked"]["prompt_id"].is_string())
+                .await;
+            let body = json!({ "pane": self.pane, "text": text });
+            let reply = self.daemon.phone.post("/send", body).await;
+            assert!(
+                reply.status == 200 || reply.text.contains("look at it first"),
+                "{reply:?}"
+            );
+            (reply.status == 200).then_some(())
+        })
+        .await;
+    }
+
     /// Sends a message once the agent rests.
     pub(super) async fn say(&self, text: &str) -> Value {
         self.idle().await;

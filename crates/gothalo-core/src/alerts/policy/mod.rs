@@ -45,11 +45,15 @@ pub(super) struct State {
     /// and never `done`, although whoever asked is not at the desk. The policy sets it.
     #[serde(default)]
     pub(super) awaited: bool,
+    /// Whether this is only the echo of a phone's own refusal or slash command, with no work between.
+    #[serde(default)]
+    pub(super) echo: bool,
 }
 
 impl State {
     pub(super) fn wants(&self) -> Option<Kind> {
         match self.status.as_str() {
+            _ if self.echo => None,
             "blocked" => Some(Kind::Blocked),
             _ if self.dialog.is_some() => Some(Kind::NeedsInput),
             "done" => Some(Kind::Done),
@@ -237,6 +241,9 @@ impl Watch {
         let still = old.awaited && old.turn == state.turn;
         state.awaited =
             (ended || still) && state.status == "idle" && state.terminal == old.terminal;
+        state.echo = state.dialog.is_none()
+            && matches!(&*state.status, "blocked" | "done")
+            && (state.echo && old.status != "working" || old.echo && old.turn == state.turn);
         if after_gap || matches!(self.timer, Some((_, Wait::SecondLook(_)))) {
             if state == *old {
                 self.timer = self
@@ -297,6 +304,7 @@ impl Watch {
         self.memory.asked &= old.status != "done" || self.memory.state.status != "idle";
         let reason = match (old.status.as_str(), self.memory.state.status.as_str()) {
             (_, "gone") => "the agent has quit, or its pane has closed".into(),
+            _ if self.memory.state.echo => "it only follows from what a phone has just done".into(),
             ("working", "idle") => "it finished in the focused tab, and no phone had asked".into(),
             ("done", "idle") => "someone has looked at it".into(),
             (_, status) => format!("it is {status}, and asks for nothing"),

@@ -129,6 +129,35 @@ impl Scene {
 }
 
 #[test]
+fn the_echo_of_a_phones_own_doing_is_no_news() {
+    let mut scene = Scene::new();
+    scene
+        .is("working")
+        .is("blocked:a")
+        .wait(2000)
+        .agent
+        .state
+        .echo = true;
+    scene.is("done").wait(2000).is("blocked").wait(2000);
+    scene
+        .check(&["1000 blocked", "2000 dismiss"])
+        .explains("a phone has just done");
+    scene
+        .is("blocked:b")
+        .wait(2000)
+        .is("working")
+        .is("done")
+        .wait(2000);
+    scene.check(&[
+        "1000 blocked",
+        "2000 dismiss",
+        "7000 blocked",
+        "8000 dismiss",
+        "9000 done",
+    ]);
+}
+
+#[test]
 fn each_kind_alerts_once_after_a_second() {
     for (state, told) in [
         ("blocked", "1000 blocked"),

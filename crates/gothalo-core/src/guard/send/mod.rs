@@ -1,18 +1,19 @@
 //! Sends a client's text or key to a pane, never into the wrong thing.
 
+mod receipt;
 mod route;
 
 use std::time::Duration;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use tokio::time::Instant;
 
 use super::answer::Outcome;
-use super::{Approval, Hand, paste};
+use super::{Approval, Hand, paste, spend_prompt};
 use crate::live::Look;
 use crate::screen::{Answer, Focus, ink, reader};
-use crate::{Bridge, ErrorKind, PaneRef, Result};
-use route::{Route, route, to_form};
+use crate::{Agent, Bridge, Error, ErrorKind, PaneRef, Result};
+pub use receipt::{Receipt, SendRequest, Sent};
+use route::{Ending, Route, check_key, route, to_form};
 
 /// How long to wait for an echo where none is promised, as at a password prompt.
 const ECHO: Duration = Duration::from_millis(300);
@@ -20,91 +21,16 @@ const ECHO: Duration = Duration::from_millis(300);
 const REPAINT: Duration = Duration::from_millis(500);
 /// Characters from the end of a text by which it is recognised on a screen without a known composer.
 const TAIL: usize = 24;
+/// Keys that can only refuse.
+const REFUSALS: [&str; 3] = ["esc", "escape", "ctrl+c"];
 /// Keys that move within a dialog. Any other may answer it.
 const MOVES: [&str; 6] = ["up", "down", "left", "right", "tab", "backspace"];
-
-/// What to send. A key wins over text.
-#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct SendRequest {
-    /// Text to type. Line ends at its end become one Enter.
-    pub text: Option<String>,
-    /// One key to press, by its Herdr name.
-    pub key: Option<String>,
-    /// Writes the text exactly, whatever is on screen.
-    pub raw: Option<bool>,
-}
-
-impl SendRequest {
-    /// Text, which is submitted if it ends in a line end.
-    pub fn text(text: impl Into<String>) -> Self {
-        Self {
-            text: Some(text.into()),
-            ..Self::default()
-        }
-    }
-
-    /// One key, such as `esc`.
-    pub fn key(key: impl Into<String>) -> Self {
-        Self {
-            key: Some(key.into()),
-            ..Self::default()
-        }
-    }
-}
-
-/// How far a message is known to have got.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Receipt {
-    /// The backend took the bytes, and nothing was seen of them.
-    Unknown,
-    /// The text was seen on screen.
-    Typed,
-    /// The text was seen, and then Enter was seen to take it.
-    Submitted,
-    /// The message is in the agent's own transcript. Only an event reports this.
-    Delivered,
-}
-
-/// What came of a send.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Sent {
-    /// How far it got.
-    pub receipt: Receipt,
-    /// Why Enter was held back, if it was.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub reason: Option<&'static str>,
-    /// What the `message_delivered` event will call this message.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub message_id: Option<String>,
-}
-
-impl From<Receipt> for Sent {
-    fn from(receipt: Receipt) -> Self {
-        Self {
-            receipt,
-            reason: None,
-            message_id: None,
-        }
-    }
-}
-
-impl Sent {
-    fn held_back(receipt: Receipt, reason: &'static str) -> Self {
-        Self {
-            reason: Some(reason),
-            ..receipt.into()
-        }
-    }
-}
 
 impl Outcome {
     fn into_sent(self) -> Result<Sent> {
         match self.approval {
             Approval::Refused(refusal) => Err(ErrorKind::Conflict.because(refusal)),
+            Approval::Applied if self.still_open => Ok(Receipt::Typed.into()),
             Approval::Applied if self.confirmed => Ok(Receipt::Submitted.into()),
             Approval::Applied => Ok(Receipt::Unknown.into()),
         }
@@ -156,12 +82,7 @@ impl Hand {
             look = self.look().await?;
         }
         if let Some(key) = key {
-            if !MOVES.iter().any(|name| key.eq_ignore_ascii_case(name)) {
-                spend_prompt(&look);
-            }
-            self.press(&key).await?;
-            self.watch_any_change(&look).await;
-            return Ok(Receipt::Unknown.into());
+            return self.send_key(&look, &key, request.raw == Some(true)).await;
         }
         if given.is_empty() {
             return Ok(Receipt::Unknown.into());
@@ -174,7 +95,11 @@ impl Hand {
             return self.finish_in_terminal(&look, text, enter).await;
         }
 
-        let text = paste::inert(text);
+        let (had_text, text) = (!text.is_empty(), paste::inert(text));
+        if had_text && text.is_empty() {
+            let reason = "the text is only control characters; send a key, or use raw:true";
+            return Err(ErrorKind::Invalid.because(reason));
+        }
         if look.is_starting() {
             // Someone may have turned the status line off, so in the end the composer is believed.
             look = self
@@ -189,7 +114,7 @@ impl Hand {
         if is_between_frames(&look) {
             look = self.watch(REPAINT, |look| !is_between_frames(look)).await?;
         }
-        match route(&look, &text, enter).map_err(|reason| ErrorKind::Conflict.because(reason))? {
+        match route(&look, &text, Ending::of(&given)).map_err(conflict)? {
             Route::Terminal => {
                 if !text.is_empty() {
                     self.paste(&text).await?;
@@ -197,11 +122,46 @@ impl Hand {
                 self.finish_in_terminal(&look, &text, enter).await
             }
             Route::Compose => self.compose(&look, &text, enter).await,
+            Route::Replace => {
+                self.press("ctrl+c").await?;
+                let empty = Focus::Composer {
+                    draft: String::new(),
+                };
+                let is_clear = |look: &Look| look.seen.reading.focus == empty;
+                let look = self.watch(self.reaction, is_clear).await?;
+                if !is_clear(&look) {
+                    return Err(conflict(
+                        "the interrupted message could not be cleared; open the terminal",
+                    ));
+                }
+                self.compose(&look, &text, enter).await
+            }
             Route::Submit if enter => self.submit(&look).await,
             Route::Submit => Ok(Receipt::Typed.into()),
             Route::Reply => self.reply(&look, &text, enter).await,
             Route::Answer(answer) => self.answer(look, &answer).await?.into_sent(),
         }
+    }
+
+    async fn send_key(&self, look: &Look, key: &str, raw: bool) -> Result<Sent> {
+        let is_among = |names: &[&str]| names.iter().any(|name| key.eq_ignore_ascii_case(name));
+        if is_among(&REFUSALS) {
+            if let Some(mut trail) = look.agent.as_ref().map(Agent::trail) {
+                trail.steered = Some(Instant::now());
+                trail
+                    .message
+                    .iter_mut()
+                    .for_each(|(_, interrupted)| *interrupted = true);
+            }
+        } else if !raw && !is_among(&MOVES) {
+            check_key(look).map_err(conflict)?;
+        }
+        if !is_among(&MOVES) {
+            spend_prompt(look);
+        }
+        self.press(key).await?;
+        self.watch_any_change(look).await;
+        Ok(Receipt::Unknown.into())
     }
 
     /// Pastes a message, and submits it only once it is seen with no dialog over it.
@@ -244,6 +204,10 @@ impl Hand {
         }
         if !enter {
             return Ok(Receipt::Typed.into());
+        }
+        if let Some(mut trail) = look.agent.as_ref().map(Agent::trail) {
+            trail.message = Some((text.to_owned(), false));
+            trail.steered = text.starts_with('/').then(Instant::now);
         }
         let mut sent = self.submit(&look).await?;
         sent.message_id = expected.map(|expected| self.bridge.announce_delivery(expected));
@@ -350,15 +314,8 @@ impl Hand {
     }
 }
 
-/// An input that the guard does not steer may answer the prompt, so no approval may follow it.
-fn spend_prompt(look: &Look) {
-    if let Some(agent) = look
-        .agent
-        .as_ref()
-        .filter(|agent| agent.is_blocked() || agent.needs_input())
-    {
-        agent.ticket.claim();
-    }
+fn conflict(reason: &str) -> Error {
+    ErrorKind::Conflict.because(reason)
 }
 
 /// Whether Enter straight after this text would add a line, or complete the name of a file or a skill.
@@ -371,7 +328,7 @@ fn has_dialog(look: &Look) -> bool {
     match look.seen.reading.focus {
         Focus::Prompt(_) | Focus::UnknownDialog => true,
         Focus::Composer { .. } => false,
-        Focus::Unknown => look.agent.as_ref().is_some_and(crate::Agent::is_blocked),
+        Focus::Unknown => look.agent.as_ref().is_some_and(Agent::is_blocked),
     }
 }
 

@@ -1,14 +1,44 @@
 //! Decides where a client's text may go, from what the pane shows. No I/O.
+//!
+//! The Flutter app names no prompt. It ends what is typed in its composer with CR, and the number of
+//! a tapped option with LF.
 
 use std::time::Duration;
 
+use tokio::time::Instant;
+
 use crate::Agent;
 use crate::live::Look;
-use crate::screen::{Answer, Focus, Prompt, ink, reader};
+use crate::screen::{Answer, Focus, Meaning, Prompt, Reader, ink, reader};
 
-/// A digit carries no prompt id. One that comes this soon after an answer, for a dialog that no
-/// client has been shown, is a second tap on the previous dialog.
+/// Nobody reads a new dialog this soon after answering the last, so this is a second tap on that one.
 const DOUBLE_TAP: Duration = Duration::from_secs(1);
+/// A card may stay on a phone this long after its dialog has gone, since the app polls for it.
+const CARD_LINGERS: Duration = Duration::from_secs(4);
+
+const UNREAD_DIALOG: &str = "the agent is waiting at a dialog that gothalo cannot read; open the terminal, or send with raw:true";
+const REPLACED: &str = "another dialog has just replaced the one that was shown; look at it first";
+const PERMISSION: &str = "a permission menu is open, and typing could approve it; answer it first";
+
+/// What followed the text.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Ending {
+    None,
+    /// CR.
+    Chat,
+    /// LF.
+    Tap,
+}
+
+impl Ending {
+    pub(super) fn of(text: &str) -> Self {
+        match text.as_bytes().last() {
+            Some(b'\r') => Self::Chat,
+            Some(b'\n') => Self::Tap,
+            _ => Self::None,
+        }
+    }
+}
 
 /// What to do with the text.
 #[derive(Debug, PartialEq, Eq)]
@@ -17,6 +47,8 @@ pub(super) enum Route {
     Terminal,
     /// Paste it into the agent's empty composer.
     Compose,
+    /// The same, after clearing a message that a phone sent and then interrupted.
+    Replace,
     /// It is in the composer already, or there is none to add.
     Submit,
     /// It answers the dialog.
@@ -25,10 +57,17 @@ pub(super) enum Route {
     Reply,
 }
 
+type Routed = Result<Route, &'static str>;
+
 /// Picks the route, or says why no byte may be sent.
-pub(super) fn route(look: &Look, text: &str, enter: bool) -> Result<Route, &'static str> {
+pub(super) fn route(look: &Look, text: &str, ending: Ending) -> Routed {
     let Some(agent) = &look.agent else {
-        return Ok(Route::Terminal);
+        return match (look.agent_has_left, ending) {
+            (true, Ending::Chat) => Err(
+                "the agent has just left, and its shell would run this; end it with \\n, or send with raw:true",
+            ),
+            _ => Ok(Route::Terminal),
+        };
     };
     let Some(reader) = reader(agent.kind()) else {
         return match (agent.is_blocked(), is_short_reply(text)) {
@@ -38,87 +77,129 @@ pub(super) fn route(look: &Look, text: &str, enter: bool) -> Result<Route, &'sta
         };
     };
     match &look.seen.reading.focus {
-        Focus::Prompt(prompt) if look.prompt().is_some() => to_prompt(agent, prompt, text, enter),
+        Focus::Prompt(prompt) if look.prompt().is_some() => to_prompt(agent, prompt, text, ending),
         Focus::Prompt(_) => Err("a dialog has just opened; look at it first"),
         Focus::UnknownDialog => Err(UNREAD_DIALOG),
-        Focus::Composer { draft }
-            if text.is_empty()
-                || (!draft.is_empty()
-                    && reader.holds(draft, text)
-                    && draft_is_verbatim(draft, text)) =>
-        {
-            Ok(Route::Submit)
+        _ if ending == Ending::Tap && number(text).is_some() && had_a_menu(agent) => {
+            Err("the menu has gone, so its number was not sent")
         }
-        Focus::Composer { draft } if draft.is_empty() => Ok(Route::Compose),
-        Focus::Composer { .. } => Err(
-            "the agent's composer holds an unsent draft; send it with an empty message, or clear it in the terminal",
-        ),
+        Focus::Composer { draft } => to_composer(look, agent, reader, draft, text),
         Focus::Unknown if agent.is_blocked() => Err(UNREAD_DIALOG),
-        // Without bracketed paste, which cannot be known here, each line end would be an Enter.
-        Focus::Unknown if text.is_empty() || text.contains('\n') => {
+        // Only a layout that is new to us is typed into. Without bracketed paste, which cannot be
+        // known here, each line end would be an Enter.
+        Focus::Unknown if agent.trail().has_composer || text.is_empty() || text.contains('\n') => {
             Err("the agent's composer is not on screen; open the terminal, or send with raw:true")
         }
         Focus::Unknown => Ok(Route::Compose),
     }
 }
 
-const UNREAD_DIALOG: &str = "the agent is waiting at a dialog that gothalo cannot read; open the terminal, or send with raw:true";
+/// Says why a key that could allow something may not be pressed now.
+pub(super) fn check_key(look: &Look) -> Result<(), &'static str> {
+    let at_permission = look.seen.prompt().is_some_and(|p| p.kind.is_permission());
+    match look.agent.as_ref().filter(|_| at_permission) {
+        Some(agent) if within(agent.ticket.answered(), DOUBLE_TAP) => {
+            Err("this prompt has already been answered")
+        }
+        Some(agent) if is_unseen(agent) || is_double_tap(agent) => Err(REPLACED),
+        _ => Ok(()),
+    }
+}
 
 /// What the text answers in a form that a service holds. There it needs no line end.
 pub(super) fn to_form(agent: &Agent, form: &Prompt, text: &str) -> Option<Answer> {
-    match to_prompt(agent, form, text, true) {
+    match to_prompt(agent, form, text, Ending::Tap) {
         Ok(Route::Answer(answer)) => Some(answer),
         _ => None,
     }
 }
 
-fn to_prompt(
-    agent: &Agent,
-    prompt: &Prompt,
-    text: &str,
-    enter: bool,
-) -> Result<Route, &'static str> {
-    let ticket = &agent.ticket;
-    if !ticket.was_shown()
-        && ticket
-            .follows_answer
-            .is_some_and(|answered| answered.elapsed() < DOUBLE_TAP)
-    {
-        return Err("another dialog has just replaced the one that was answered; look at it first");
+fn to_composer(look: &Look, agent: &Agent, reader: &dyn Reader, draft: &str, text: &str) -> Routed {
+    // A placeholder for a long paste could stand for someone else's text of the same length.
+    if text.is_empty() || !draft.is_empty() && ink(draft).eq(ink(text)) {
+        return Ok(Route::Submit);
     }
-    let in_field = prompt.typed.is_some();
-    let numbered =
-        |index: &u32| *index > 0 && prompt.choices.iter().any(|choice| choice.index == *index);
-    match text.parse().ok().filter(|_| is_digits(text)) {
-        Some(index) if numbered(&index) && !in_field => Ok(Route::Answer(Answer::Option(index))),
-        Some(_) if !in_field && !prompt.choices.iter().all(|choice| choice.index == 0) => {
-            Err("the open menu has no option with that number")
+    match &agent.trail().message {
+        _ if draft.is_empty() => Ok(Route::Compose),
+        // Claude Code hands back a message that was interrupted before any reply.
+        Some((last, true)) if reader.holds(draft, last) && !look.seen.reading.busy => {
+            Ok(Route::Replace)
         }
-        _ if enter
-            && !text.is_empty()
-            && prompt.takes_text
-            && (in_field || !prompt.kind.is_permission()) =>
+        _ => Err(
+            "the agent's composer holds an unsent draft; send it with an empty message, or clear it in the terminal",
+        ),
+    }
+}
+
+fn to_prompt(agent: &Agent, prompt: &Prompt, text: &str, ending: Ending) -> Routed {
+    if is_unseen(agent) {
+        return Err(REPLACED);
+    }
+    let (in_field, permits) = (prompt.typed.is_some(), prompt.kind.is_permission());
+    let picks = match ending {
+        Ending::Tap => true,
+        Ending::None => !in_field,
+        Ending::Chat => !in_field && !permits,
+    };
+    let mut numbered = prompt
+        .choices
+        .iter()
+        .filter(|choice| choice.index > 0)
+        .peekable();
+    if let Some(index) = number(text).filter(|_| picks && numbered.peek().is_some()) {
+        return match numbered.find(|choice| choice.index == index) {
+            None => Err("the open menu has no option with that number"),
+            Some(choice)
+                if permits && choice.meaning != Meaning::Decline && is_double_tap(agent) =>
+            {
+                Err(REPLACED)
+            }
+            Some(_) => Ok(Route::Answer(Answer::Option(index))),
+        };
+    }
+    let checked = prompt
+        .choices
+        .iter()
+        .filter(|choice| choice.checked == Some(true));
+    let checked: Vec<_> = checked.map(|choice| choice.index).collect();
+    match (ending, text) {
+        (Ending::Chat | Ending::Tap, "") if !checked.is_empty() => {
+            Ok(Route::Answer(Answer::Options(checked)))
+        }
+        (Ending::Chat | Ending::Tap, _)
+            if !text.is_empty() && prompt.takes_text && (in_field || !permits) =>
         {
             Ok(Route::Answer(Answer::Text(text.to_owned())))
         }
-        _ if prompt.kind.is_permission() => {
-            Err("a permission menu is open, and typing could approve it; answer it first")
-        }
+        _ if permits => Err(PERMISSION),
         _ => Err("a menu is open; answer it first"),
     }
 }
 
-/// A placeholder for a long paste could stand for someone else's text of the same length.
-fn draft_is_verbatim(draft: &str, text: &str) -> bool {
-    ink(draft).eq(ink(text))
+/// Whether the sender has probably been looking at an earlier dialog.
+fn is_unseen(agent: &Agent) -> bool {
+    !agent.ticket.was_shown() && (is_double_tap(agent) || within(agent.trail().shown, CARD_LINGERS))
 }
 
-fn is_digits(text: &str) -> bool {
-    text.bytes().all(|byte| byte.is_ascii_digit())
+fn is_double_tap(agent: &Agent) -> bool {
+    within(agent.ticket.follows_answer, DOUBLE_TAP)
+}
+
+fn had_a_menu(agent: &Agent) -> bool {
+    let answered = agent.ticket.answered().or(agent.ticket.follows_answer);
+    within(answered.max(agent.trail().shown), CARD_LINGERS)
+}
+
+fn within(then: Option<Instant>, limit: Duration) -> bool {
+    then.is_some_and(|then| then.elapsed() < limit)
+}
+
+fn number(text: &str) -> Option<u32> {
+    text.parse().ok().filter(|_| !text.starts_with('+'))
 }
 
 fn is_short_reply(text: &str) -> bool {
-    matches!(text.len(), 1 | 2) && is_digits(text)
+    text.len() <= 2 && number(text).is_some()
         || ["y", "n"]
             .iter()
             .any(|reply| text.eq_ignore_ascii_case(reply))

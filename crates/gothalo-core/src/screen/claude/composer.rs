@@ -26,6 +26,15 @@ pub(super) fn read(lines: &[Line]) -> Reading {
             Focus::Composer { draft },
             &lines[bottom + 1..],
         ),
+        // The transcript view hides a dialog, and says so in its footer.
+        None if lines
+            .iter()
+            .rev()
+            .take(2)
+            .any(|line| line.text.to_lowercase().contains("dialog waiting")) =>
+        {
+            (lines, Focus::UnknownDialog, &[][..])
+        }
         None => (lines, Focus::Unknown, &[][..]),
     };
     let footer: Vec<_> = footer.iter().map(|line| line.text.to_lowercase()).collect();

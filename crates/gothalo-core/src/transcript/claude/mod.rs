@@ -115,6 +115,9 @@ impl Format for Claude {
                 );
             }
             "user" => self.user(line, out),
+            "system" if line.get("content").escaped().starts_with(b"<command-") => {
+                message(Role::User, line.get("content"), out);
+            }
             "system" => out.say(Role::System, &notice(&line.get("content").text())),
             "attachment" => {
                 let attachment = line.get("attachment");

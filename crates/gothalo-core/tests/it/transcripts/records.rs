@@ -60,6 +60,14 @@ fn what_is_not_understood_becomes_a_placeholder() {
 }
 
 #[test]
+fn a_local_command_shows_as_it_was_typed() {
+    let content = "<command-name>/model</command-name>\n  <command-message>model</command-message>\n  <command-args>opus</command-args>";
+    let line = json!({"type": "system", "subtype": "local_command", "content": content});
+    let entry = json!(read("claude", lines(&[line]))[0]);
+    assert_eq!([&entry["role"], &entry["text"]], ["user", "/model opus"]);
+}
+
+#[test]
 fn a_long_paste_shows_as_it_was_typed() {
     let paste = "<pasted_content id=\"74f1\">\none\n\n<b>two</b>\n</pasted_content id=\"74f1\">";
     let quote = "What is <pasted_content id=\"1\"> for?";

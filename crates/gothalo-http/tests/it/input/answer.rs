@@ -131,6 +131,18 @@ async fn an_answer_that_does_not_fit_presses_nothing_and_spends_nothing() {
 }
 
 #[tokio::test]
+async fn a_question_stays_on_the_card_when_the_backend_calls_its_agent_idle() {
+    let bridge = TestBridge::start().await;
+    let (agent, _) = waiting(&bridge, "claude", &question()).await;
+    agent.report("idle").await;
+    let row = bridge
+        .phone
+        .agent_when(&agent.pane, |row| row["agent_status"] != "blocked")
+        .await;
+    assert_eq!(row["needs_input"], true);
+}
+
+#[tokio::test]
 async fn approve_neither_trusts_a_folder_nor_answers_a_question() {
     let bridge = TestBridge::start().await;
     for screen in [trust_dialog(false), trust_dialog(true), question()] {

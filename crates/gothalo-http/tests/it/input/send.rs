@@ -10,7 +10,7 @@ use super::{RULE, paste, question, send, trust_dialog, waiting};
 async fn chat_text_under_a_permission_is_refused_unless_it_is_raw() {
     let bridge = TestBridge::start().await;
     let (agent, _) = bridge.blocked_agent("rm -rf build").await;
-    for text in ["1 more thing\r", "yes\n", "y", "\r", "7\n"] {
+    for text in ["1\r", "2\r", "1 more thing\r", "yes\n", "y", "\r", "7\n"] {
         assert_eq!(send(&bridge, &agent, text).await.error().0, 409, "{text:?}");
     }
     assert_eq!(
@@ -58,6 +58,69 @@ async fn a_number_gets_an_enter_only_where_the_menu_needs_one() {
     });
     send(&bridge, &agent, "2\n").await.json();
     assert_eq!(agent.input().await, "\x1b[B\r");
+}
+
+#[tokio::test]
+async fn a_tap_on_a_dialog_that_has_gone_reaches_neither_the_next_nor_the_composer() {
+    let bridge = TestBridge::start().await;
+    for next in [shell_dialog("rm -rf build", 1), composer("")] {
+        let (agent, _) = waiting(&bridge, "claude", &shell_dialog("ls", 1)).await;
+        agent.show(&next).await;
+        assert_eq!(send(&bridge, &agent, "1\n").await.error().0, 409);
+        assert_eq!(agent.input().await, "");
+    }
+}
+
+#[tokio::test]
+async fn a_spare_enter_does_not_answer_the_next_dialog() {
+    let bridge = TestBridge::start().await;
+    let (agent, _) = waiting(&bridge, "claude", &shell_dialog("ls", 1)).await;
+    agent.on_input(|_| Some(shell_dialog("rm -rf build", 1)));
+    let enter = || {
+        bridge
+            .phone
+            .post("/send", json!({ "pane": agent.pane, "key": "enter" }))
+    };
+    let (one, other) = tokio::join!(enter(), enter());
+    assert_eq!(one.status + other.status, 200 + 409);
+    assert_eq!(agent.input().await, "\r");
+}
+
+#[tokio::test]
+async fn a_message_goes_neither_to_an_editor_nor_to_the_shell_that_an_agent_left() {
+    let bridge = TestBridge::start().await;
+    let agent = bridge.agent("claude").await;
+    agent.chat().await;
+    send(&bridge, &agent, "Hello\r").await.json();
+    agent.input().await;
+    agent.show("~\n~\n-- INSERT --").await;
+    assert_eq!(send(&bridge, &agent, "Carry on\r").await.error().0, 409);
+    assert_eq!(agent.input().await, "");
+
+    crate::lifecycle::install(&bridge, "");
+    let pane = bridge.backend.shell(None).await;
+    let start = json!({ "kind": "claude", "pane_id": pane });
+    bridge.phone.post("/agent/start", start).await.json();
+    bridge
+        .phone
+        .post("/agent/stop", json!({ "pane_id": pane }))
+        .await
+        .json();
+    let say = |text| {
+        bridge
+            .phone
+            .post("/send", json!({ "pane": pane, "text": text }))
+    };
+    assert_eq!(say("touch up the wording\r").await.error().0, 409);
+    assert_eq!(say("\x03").await.error().0, 400);
+    say("echo $((6 * 7))nd\n").await.json();
+    assert!(
+        !bridge
+            .backend
+            .wait_for(&pane, "42nd")
+            .await
+            .contains("wording")
+    );
 }
 
 #[tokio::test]

@@ -336,6 +336,28 @@ async fn an_agent_that_cannot_be_started_again_or_will_not_stop_keeps_running() 
 }
 
 #[tokio::test]
+async fn an_agent_in_a_nested_shell_or_another_directory_restarts_as_it_was() {
+    for (lines, expected) in [
+        (&["ACCOUNT=work sh", "claude"][..], "work in home"),
+        (&["(cd sub; claude)"], " in sub"),
+    ] {
+        let (bridge, old) = ready("echo \"$ACCOUNT in $(cat here)\" >> ~/log").await;
+        bridge.home.write("here", "home");
+        bridge.home.write("sub/here", "sub");
+        for line in lines {
+            bridge.backend.run(&old, line).await;
+        }
+        bridge.phone.agent_when(&old, |_| true).await;
+        bridge.backend.wait_for(&old, "❯").await;
+
+        let restart = json!({ "pane_id": old });
+        let restarted = bridge.phone.post("/agent/restart", restart).await.json();
+        assert_ne!(restarted["pane_id"], old.as_str());
+        assert_eq!(log(&bridge), [expected, "start", expected, "start"]);
+    }
+}
+
+#[tokio::test]
 async fn an_agent_with_no_shell_under_it_restarts_in_its_tab_with_its_variables() {
     let (bridge, _) = ready("echo \"$ACCOUNT in $HERDR_PANE_ID\" >> ~/log").await;
     let root = json!({ "type": "pane", "command": [bridge.home.path().join("bin/claude")], "cwd": bridge.home.path(), "env": { "ACCOUNT": "work" } });

@@ -33,9 +33,16 @@ async fn mirror(desk: &Desk, ip: &str) -> (SocketAddr, AbortOnDropHandle<()>) {
         seen["bytes"] = json!(axum::body::to_bytes(body, usize::MAX).await.unwrap().len());
         ([("connection", "close")], Json(seen))
     };
+    let redirect = async |headers: http::HeaderMap| {
+        let own = headers["host"].to_str().unwrap();
+        axum::response::Redirect::to(&format!("http://{own}/login?next=1"))
+    };
     let server = super::serve(
         ip,
-        Router::new().route("/hot", get(socket)).fallback(request),
+        Router::new()
+            .route("/hot", get(socket))
+            .route("/private", get(redirect))
+            .fallback(request),
     )
     .await;
     desk.plant(ip, server.0.port(), desk.shell);
@@ -127,6 +134,11 @@ async fn only_its_own_token_opens_a_preview_and_the_server_never_sees_it() {
     assert_eq!(
         (again.status, again.header("location")),
         (302, "/other.example/x?a=1&b=2")
+    );
+
+    assert_eq!(
+        browser.get("/private").await.header("location"),
+        "/login?next=1"
     );
 
     let with_bearer = Phone::new(&client.addr, &phone.token);

@@ -17,6 +17,20 @@ fn permissions() {
         claude.say("[shell]").await;
         claude.answer("shell", text("1 is the wrong name")).await;
         claude.model_receives("said:n1 is the wrong name").await;
+        claude.say("[pause]").await;
+        claude.model_receives("[pause]").await;
+        claude.post("/send", json!({ "key": "esc" })).await;
+        claude
+            .until("returned message", async || {
+                let screen = claude.screen().await;
+                screen
+                    .lines()
+                    .rev()
+                    .take(5)
+                    .any(|row| row.contains("[pause]"))
+                    .then_some(())
+            })
+            .await;
         claude.say("[fetch]").await;
         claude.answer("permission", decline()).await;
         claude.say("[agent-shell]").await;
@@ -39,10 +53,14 @@ fn questions_messages_modes_and_plans() {
         claude
             .model_receives("use?\"=\"2 replicasnof Redis\"")
             .await;
+        // The Flutter app taps each box, and then sends its empty composer.
         claude.say("[multi]").await;
-        claude
-            .answer("multiple_choice", json!({ "options": [2] }))
-            .await;
+        claude.prompt("multiple_choice").await;
+        assert_eq!(
+            claude.post("/send", json!({ "text": "2\n" })).await["receipt"],
+            "typed"
+        );
+        claude.tap("\r").await;
         claude.model_receives("commit?\"=\"Unit tests\"").await;
         for (checks, expected) in [
             (json!({ "options": [1, 3] }), "Lint, Type check"),

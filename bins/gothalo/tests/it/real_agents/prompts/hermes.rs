@@ -1,5 +1,4 @@
 use gothalo_testkit::in_rig;
-use serde_json::json;
 
 use super::{Seat, decline, pick, text};
 
@@ -13,7 +12,7 @@ fn commands_questions_and_messages() {
         let hermes = Seat::start(home, "hermes").await;
         hermes.say("[parallel-rm]").await;
         hermes.prompt("shell").await;
-        hermes.post("/send", json!({ "text": "1\n" })).await;
+        hermes.tap("1\n").await;
         let second = hermes
             .card_when("second command", |card| card["detail"] == "rm -rf two")
             .await;

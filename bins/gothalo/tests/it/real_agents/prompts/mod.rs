@@ -37,7 +37,7 @@ impl Seat {
         }
         let chat = json!({ "pane": self.pane, "text": "1 more thing\r" });
         assert_eq!(self.daemon.phone.post("/send", chat).await.status, 409);
-        self.post("/send", json!({ "text": "1\n" })).await;
+        self.tap("1\n").await;
 
         let is_second =
             |card: &Value| card["blocked"]["kind"] == "shell" && card["detail"] != first["detail"];
