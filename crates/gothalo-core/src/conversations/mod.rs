@@ -1,6 +1,7 @@
 //! Ties each pane to its agent's transcript.
 
 mod activity;
+mod crowds;
 mod panes;
 mod process;
 mod receipt;

@@ -45,6 +45,7 @@ pub(super) struct Followed {
 pub(super) struct Sighting {
     /// The agent's seq when it was first seen, which tells it from an earlier one in the pane.
     arrival: StateSeq,
+    terminal: String,
     /// A change of status is a likely time for a conversation's file to appear.
     status: AgentStatus,
     locator: Locator,
@@ -79,6 +80,7 @@ impl Followed {
             let arrival = before.map_or(agent.seq(), |before| before.arrival);
             let now = Some(Sighting {
                 arrival,
+                terminal: agent.info().terminal_id.to_string(),
                 status: agent.status().clone(),
                 locator,
             });
@@ -154,9 +156,19 @@ impl Bridge {
                 }
                 _ => None,
             };
-            let mut locator = sighting.map(|sighting| sighting.locator);
-            if let Some(locator) = &mut locator {
+            let mut locator = None;
+            if let Some(Sighting {
+                terminal,
+                locator: seen,
+                ..
+            }) = sighting
+            {
+                let locator = locator.insert(seen);
                 locator.environment = environment;
+                if locator.session.is_none() && locator.has_reader() {
+                    let crowded = self.has_been_crowded(terminal, locator.shares_directory);
+                    locator.shares_directory = crowded.await?;
+                }
             }
             followed
                 .locator
@@ -200,6 +212,12 @@ impl Bridge {
                 .insert(agent.pane().clone(), (followed, task));
         }
         for (pane, (followed, task)) in before {
+            // An agent whose session does not answer is only out of sight.
+            if let Some(sighting) = &*followed.sighting.borrow()
+                && self.0.model.sessions().contains_key(pane.session())
+            {
+                self.forget_crowd(sighting.terminal.clone());
+            }
             followed
                 .sighting
                 .send_if_modified(|sighting| sighting.take().is_some());

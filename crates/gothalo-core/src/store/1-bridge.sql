@@ -32,3 +32,6 @@ CREATE TABLE audit (
     target  TEXT NOT NULL,
     outcome TEXT NOT NULL
 ) STRICT;
+
+-- The terminals whose agent has no session id and has shared its directory with another.
+CREATE TABLE crowded (terminal TEXT PRIMARY KEY) STRICT;

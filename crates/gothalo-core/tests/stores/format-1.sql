@@ -44,6 +44,8 @@ CREATE TABLE alerts_showing (
     alert   INTEGER NOT NULL,
     PRIMARY KEY (pane, owner, service)
 ) STRICT;
+CREATE TABLE crowded (terminal TEXT PRIMARY KEY) STRICT;
+INSERT INTO "crowded" VALUES('term_1');
 CREATE TABLE audit (
     id      INTEGER PRIMARY KEY,
     at      INTEGER NOT NULL,

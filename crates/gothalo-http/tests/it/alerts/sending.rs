@@ -338,6 +338,16 @@ async fn done_is_held_until_the_transcript_says_that_the_subagent_has_ended() {
     write("s.jsonl", &["Delegate it."]);
     write("s/subagents/agent-a.meta.json", &["Do it."]);
     write("s/subagents/agent-a.jsonl", &["Do it."]);
+    // This one was killed long ago, and never reported its end.
+    write("s/subagents/agent-dead.meta.json", &["Do it."]);
+    write("s/subagents/agent-dead.jsonl", &["Do it."]);
+    let dead = home.join(format!(
+        ".claude/projects/{project}/s/subagents/agent-dead.jsonl"
+    ));
+    std::fs::File::open(dead)
+        .unwrap()
+        .set_modified(std::time::UNIX_EPOCH)
+        .unwrap();
     let agent = bridge.agent("claude").await;
     let session = json!({ "source": "herdr:claude", "agent": "claude", "agent_session_id": "s" });
     agent.call("pane.report_agent_session", session).await;
@@ -347,7 +357,7 @@ async fn done_is_held_until_the_transcript_says_that_the_subagent_has_ended() {
         .await;
     bridge
         .phone
-        .agent_when(&agent.pane, |row| row["subagents"]["running"] == 1)
+        .agent_when(&agent.pane, |row| row["subagents"]["running"] == 2)
         .await;
     agent.report("working").await;
     agent.report("idle").await;

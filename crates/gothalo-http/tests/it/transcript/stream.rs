@@ -145,7 +145,7 @@ async fn the_socket_follows_its_pane_across_clear_and_resume() {
 
 #[tokio::test]
 async fn an_agent_with_no_id_is_never_shown_its_neighbours_chat() {
-    let bridge = TestBridge::start().await;
+    let mut bridge = TestBridge::start().await;
     let own = |text: &str| {
         format!(
             "{}\n{}",
@@ -164,7 +164,7 @@ async fn an_agent_with_no_id_is_never_shown_its_neighbours_chat() {
     let (neighbour, file) = claude(&bridge, "theirs", "").await;
     append(&file, &own("theirs"));
     assert_eq!(open(&bridge, &neighbour, "").await.2, ["theirs"]);
-    let is_refused = async || {
+    let is_refused = async |bridge: &TestBridge| {
         let reply = bridge.phone.get(&address(&nameless, "")).await;
         assert!(
             reply.status == 404 && reply.text.contains("unavailable"),
@@ -179,7 +179,7 @@ async fn an_agent_with_no_id_is_never_shown_its_neighbours_chat() {
                 .contains("theirs")
         );
     };
-    is_refused().await;
+    is_refused(&bridge).await;
     bridge
         .phone
         .agent_when(&nameless.pane, |row| row["last_activity_ts"].is_null())
@@ -187,7 +187,9 @@ async fn an_agent_with_no_id_is_never_shown_its_neighbours_chat() {
 
     // The neighbour's file is still the newest after it has gone.
     neighbour.call("pane.close", json!({})).await;
-    is_refused().await;
+    is_refused(&bridge).await;
+    bridge.restart().await;
+    is_refused(&bridge).await;
     start_session(&bridge, &nameless, "mine", "startup").await;
     assert_eq!(open(&bridge, &nameless, "").await.2, ["mine"]);
 }
