@@ -58,6 +58,19 @@ impl Things {
         Self(things, whole)
     }
 
+    pub(super) fn has_pane(&self, id: &str) -> bool {
+        self.0.contains_key(&("pane", id.to_owned()))
+    }
+
+    /// The panes whose titles differ from those in `earlier`.
+    pub(super) fn retitled<'a>(&'a self, earlier: &'a Self) -> impl Iterator<Item = String> + 'a {
+        self.0.iter().filter_map(|(key, now)| {
+            let then = earlier.0.get(key).filter(|_| key.0 == "pane")?;
+            let differs = UNHURRIED.iter().any(|field| then[field] != now[field]);
+            differs.then(|| key.1.clone())
+        })
+    }
+
     /// Compares an event with the state that the bridge already has.
     pub(super) fn urgency(&self, notice: &Notice) -> Urgency {
         let known = subject(notice).and_then(|key| self.0.get(&key));

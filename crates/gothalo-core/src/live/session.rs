@@ -3,7 +3,7 @@
 //! It subscribes, takes a snapshot, and then treats each event as a reason to look again. Every read
 //! that can move a seq goes through it, one after another, so an old reading never overtakes a newer.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
@@ -61,6 +61,8 @@ pub(super) struct Session {
     replay: Option<ReplayFilter>,
     /// The latest unhurried event of each pane, held until `next_refresh`.
     noise: BTreeMap<String, Notice>,
+    /// Panes whose new title a snapshot showed before its event came, which is then still news.
+    untold: HashSet<String>,
     next_refresh: Instant,
     /// Recent readings of agents' panes, so that many phones on one card cost one read.
     looks: HashMap<PaneId, (Instant, Look)>,
@@ -99,6 +101,7 @@ impl Session {
             things: Things::default(),
             replay: None,
             noise: BTreeMap::new(),
+            untold: HashSet::new(),
             next_refresh: Instant::now(),
             looks: HashMap::new(),
             down: false,
@@ -253,10 +256,12 @@ impl Session {
         }
         let mut news = Vec::new();
         for notice in notices {
+            let overtaken = notice.kind == "pane_updated"
+                && subject(&notice).is_some_and(|(_, pane)| self.untold.remove(&pane));
             match self.things.urgency(&notice) {
-                Urgency::None => {}
+                Urgency::None if !overtaken => {}
                 Urgency::News => news.push(notice),
-                Urgency::Noise => {
+                Urgency::None | Urgency::Noise => {
                     self.next_refresh = self.next_refresh.min(now + NOISE_INTERVAL);
                     if let Some((_, pane)) = subject(&notice).filter(|_| !notice.is_status()) {
                         self.noise.insert(pane, notice);
@@ -301,14 +306,16 @@ impl Session {
                 .is_some_and(|known| *known.status() != info.agent_status);
             self.tracker.observe(info, screens.get(&info.pane_id), now);
         }
-        let present: std::collections::HashSet<_> =
-            agents.iter().map(|info| &info.pane_id).collect();
+        let present: HashSet<_> = agents.iter().map(|info| &info.pane_id).collect();
         self.tracker.keep_only(|pane| present.contains(pane));
 
         let things = Things::of(&snapshot);
         if things != self.things {
             self.bus.nudge();
         }
+        self.untold.extend(things.retitled(&self.things));
+        self.untold
+            .retain(|pane| !self.noise.contains_key(pane) && things.has_pane(pane));
         if let Some(replay) = &mut self.replay {
             replay.note(&things);
         }

@@ -82,13 +82,14 @@ async fn a_size_outlasts_a_repaint_for_a_late_viewer() {
     first.resize(60, 30).await;
     becomes(&bridge, &pane, "30 60").await;
     first
-        .send("while :; do od -An -tx1 -w18 -N540 /dev/urandom; done\r")
+        .send("until [ -e stop ]; do od -An -tx1 -w18 -N540 /dev/urandom; done\r")
         .await;
     let mut streamed = 0;
     while streamed < 200_000 {
         streamed += first.socket.next().await.len();
     }
-    first.send("\x03").await;
+    // Ctrl-C is lost when it reaches a command that is just ending.
+    bridge.home.write("stop", "");
     let mut late = Terminal::open(&bridge, &pane).await;
     first.send("echo is $(stty size)\r").await;
     late.shows("is 30 60").await;
