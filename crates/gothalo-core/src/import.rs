@@ -76,7 +76,7 @@ fn once<T: DeserializeOwned>(
     let is_new = tx.execute("INSERT OR IGNORE INTO imports VALUES (?)", [name])? > 0;
     if is_new && noted {
         tracing::warn!(
-            "an earlier store took in {}, so it is not read again: it may hold devices that were revoked since",
+            "an earlier store took in {}, so it is not read again: it may hold what has been removed since",
             path.display()
         );
     } else if is_new {

@@ -36,7 +36,7 @@ pub(super) async fn bridge(
             None => report.fail(
                 "bridge",
                 "not running",
-                "run `gothalo serve`, or `gothalo service install`",
+                "run `gothalo serve`, which says why if it cannot start, or `gothalo service install`",
             ),
         }
         return false;

@@ -4,7 +4,7 @@ mod formats;
 mod lock;
 
 use std::fs::{DirBuilder, File, OpenOptions};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -50,6 +50,7 @@ impl Store {
         let lock = lock::take(dir)?;
         let mut connection = formats::open(&dir.join(STORE_FILE), FORMATS)?;
         crate::import::run(&mut connection, dir)?;
+        keep_private(dir)?;
         Ok(Self(Arc::new(Open {
             connection: Mutex::new(connection),
             _lock: lock,
@@ -64,6 +65,19 @@ impl Store {
         let open = Arc::clone(&self.0);
         Ok(tokio::task::spawn_blocking(move || work(&mut open.connection.lock())).await??)
     }
+}
+
+/// A home directory may be a repository. The admin token must not be committed there by an agent, nor
+/// shown to a read-only device as an untracked file.
+fn keep_private(dir: &Path) -> Result<()> {
+    let ignore = dir.join(".gitignore");
+    if !ignore.exists() {
+        std::fs::write(&ignore, "*\n").map_err(cannot_open(&ignore))?;
+    }
+    if dir.metadata().map_err(cannot_open(dir))?.mode() & 0o077 != 0 {
+        tracing::warn!("other users can open {}; `chmod 700` it", dir.display());
+    }
+    Ok(())
 }
 
 /// Opens a file for appending. A new one can be read only by its owner.

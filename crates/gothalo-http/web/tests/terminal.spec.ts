@@ -12,15 +12,17 @@ async function open(page: Page, bridge: Bridge, command?: string) {
 const key = (page: Page, name: string) => page.getByRole("button", { name, exact: true }).click();
 
 test("keys, the key row and a paste reach the program, and its output stays text", async ({ page, bridge }) => {
-  await open(page, bridge, `stty raw -echo; printf '<b>%s</b>\\r\\n' ready; cat -vT`);
+  await open(page, bridge, `stty raw -echo; printf '\\033[?1000;1004;1006h<b>%s</b>\\r\\n' ready; cat -vT`);
   const screen = page.locator(".xterm-rows");
   await expect(screen).toContainText("<b>ready</b>");
-  await page.locator(".term-view").click();
+  await page.locator(".xterm-screen").click({ position: { x: 40, y: 40 } });
   await page.keyboard.type("hi");
   for (const name of ["Tab", "Up", "Left", "Ctrl"]) await key(page, name);
   await page.keyboard.type("cc");
   await key(page, "Esc");
   await expect(screen).toContainText("hi^I^[[A^[[D^Cc^[");
+  // The program asked for clicks and changes of focus, and must get neither.
+  await expect(screen).not.toContainText(/\^\[\[[<IO]/);
   await key(page, "Paste");
   await page.getByLabel("Text to paste").fill("pasted");
   await page.getByRole("dialog").getByRole("button", { name: "Paste" }).click();

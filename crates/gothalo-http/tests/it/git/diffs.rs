@@ -23,6 +23,25 @@ fn column<'a>(rows: &'a Value, key: &str) -> Vec<&'a str> {
 }
 
 #[tokio::test]
+async fn a_home_that_is_a_repository_does_not_show_the_bridges_own_files() {
+    let shop = Shop::open().await;
+    shop.git("init -b main ..");
+    shop.bridge
+        .home
+        .write(".gothalo/config.json", "the admin token");
+    shop.bridge.home.write("notes.txt", "a note");
+    let agent = shop.bridge.agent("claude").await;
+
+    let diff = shop.get("/diff", &agent, "").await.text;
+    assert!(
+        diff.contains("a note") && !diff.contains(".gothalo"),
+        "{diff}"
+    );
+    let lines = "path=.gothalo/config.json&start=1&count=5";
+    assert_ne!(shop.get("/diff/expand", &agent, lines).await.status, 200);
+}
+
+#[tokio::test]
 async fn a_diff_has_the_shape_that_the_app_reads() {
     let shop = Shop::open().await;
     let agent = shop.agent().await;

@@ -2,6 +2,7 @@
 // so this worker is registered once for each machine, whose address is in its query. It holds no bearer.
 
 import { paths } from "../paths";
+import { revealed } from "../revealed";
 
 declare const self: ServiceWorkerGlobalScope;
 
@@ -53,7 +54,7 @@ function post(route: string, body: object): Promise<Response> {
 function show(push: Push, body: string, actions: Push["actions"] = []): Promise<void> {
   // The DOM types lack the options that only some platforms have.
   const options: NotificationOptions & { renotify: boolean; actions: object[] } = {
-    body,
+    body: revealed(body),
     tag: push.tag,
     renotify: Boolean(push.tag),
     icon: `${home}icons/icon-192.png`,

@@ -2,6 +2,7 @@
 
 import { ChevronRight } from "lucide";
 import { useMemo, useState } from "preact/hooks";
+import { revealed } from "../../revealed";
 import { Button } from "../../ui/button";
 import { Icon } from "../../ui/icon";
 import type { PaneProps } from "../agent";
@@ -23,14 +24,14 @@ export function FileChange(props: Props) {
   const cut = file.path.lastIndexOf("/") + 1;
   const about = [
     file.conflicted ? "Conflict" : STATUS[file.status],
-    file.old_path ? `from ${file.old_path}` : file.path.slice(0, cut),
+    revealed(file.old_path ? `from ${file.old_path}` : file.path.slice(0, cut)),
   ];
   return (
     <section class="change" aria-label={file.path}>
       <button type="button" class="item" aria-expanded={open} onClick={() => setOpen(!open)}>
         <Icon of={ChevronRight} size={16} />
         <span class="grow">
-          <b class="clip">{file.path.slice(cut)}</b>
+          <b class="clip">{revealed(file.path.slice(cut))}</b>
           <span class="clip small muted">{about.filter(Boolean).join(" · ")}</span>
         </span>
         <Counts {...file} />

@@ -3,6 +3,7 @@
 import { ChevronsDown, ChevronsUp, UnfoldVertical } from "lucide";
 import { Fragment } from "preact";
 import { useMemo, useState } from "preact/hooks";
+import { revealed } from "../../revealed";
 import { Button } from "../../ui/button";
 import { useLoad } from "../../ui/load";
 import { toast } from "../../ui/toast";
@@ -111,7 +112,7 @@ function Block({ lines, language, onComment }: { lines: Line[]; language: string
     // Each side is coloured as a whole, since a comment or a string may span lines.
     for (const other of ["added", "removed"]) {
       const side = lines.filter(({ kind }) => kind !== other);
-      const rows = byLine(highlight?.(side.map(({ text }) => text).join("\n"), language.toLowerCase()));
+      const rows = byLine(highlight?.(side.map(({ text }) => revealed(text)).join("\n"), language.toLowerCase()));
       for (const [at, line] of side.entries()) html.set(line, rows[at]);
     }
     return html;
@@ -124,7 +125,7 @@ function Block({ lines, language, onComment }: { lines: Line[]; language: string
         <span class="patch-number">{line.number}</span>
         <span class="patch-sign">{SIGNS[line.kind]}</span>
         {/* The highlighter escapes all of the code. */}
-        {html ? <code dangerouslySetInnerHTML={{ __html: html }} /> : <code>{line.text}</code>}
+        {html ? <code dangerouslySetInnerHTML={{ __html: html }} /> : <code>{revealed(line.text)}</code>}
       </button>
     );
   });

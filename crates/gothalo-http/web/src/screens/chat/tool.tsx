@@ -15,7 +15,8 @@ import {
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { ToolCall, ToolResult } from "../../api/types";
-import { DiffText, revealed } from "../../ui/code";
+import { revealed } from "../../revealed";
+import { DiffText } from "../../ui/code";
 import { Icon } from "../../ui/icon";
 
 /** A diff of no more lines than this starts unfolded. */

@@ -33,7 +33,7 @@ export function Pair() {
     } catch (error) {
       // A link that is opened a second time has done its work already.
       if (from === "link" && own && own.link.value !== "revoked") {
-        toast(`Already paired with ${own.name}.`);
+        toast(`Already paired with ${own.name}, and that stays. This link did not work: ${sentence(error)}`);
         replace(paths.inbox);
       }
       setProblem(sentence(error));
