@@ -26,6 +26,9 @@ async fn linked() -> (TestBridge, FaultyLink) {
         home.path().join("link.sock"),
         &TestBackend::socket(&home, DEFAULT_SESSION),
     );
+    // Herdr's program streams a terminal over a second socket, which it names after the first.
+    let streams = TestBackend::socket(&home, DEFAULT_SESSION).with_file_name("herdr-client.sock");
+    std::os::unix::fs::symlink(streams, home.path().join("link-client.sock")).unwrap();
     let socket = link.socket.clone();
     (
         TestBridge::start_in(home, move |config, _| config.socket.clone_from(&socket)).await,

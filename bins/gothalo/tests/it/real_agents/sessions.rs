@@ -8,7 +8,6 @@ use crate::program_in;
 
 async fn reports_its_session(home: Home, kind: &str) {
     let demo = home.path().join("demo");
-    std::fs::create_dir_all(home.path().join(".claude")).unwrap();
     let daemon = Daemon::start(program_in(home)).await;
     daemon
         .backend

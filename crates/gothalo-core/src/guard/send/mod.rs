@@ -112,7 +112,13 @@ impl Hand {
             }
         }
         if is_between_frames(&look) {
-            look = self.watch(REPAINT, |look| !is_between_frames(look)).await?;
+            // A composer that has been seen before is worth waiting for.
+            let known = look.agent.as_ref().is_some_and(|a| a.trail().has_composer);
+            let limit = if known { self.reaction } else { REPAINT };
+            look = self.watch(limit, |look| !is_between_frames(look)).await?;
+            if known && has_dialog(&look) {
+                return Err(conflict("a dialog has just opened; look at it first"));
+            }
         }
         match route(&look, &text, Ending::of(&given)).map_err(conflict)? {
             Route::Terminal => {

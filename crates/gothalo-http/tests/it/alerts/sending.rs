@@ -360,6 +360,7 @@ async fn done_is_held_until_the_transcript_says_that_the_subagent_has_ended() {
         .agent_when(&agent.pane, |row| row["subagents"]["running"] == 2)
         .await;
     agent.report("working").await;
+    bridge.phone.seq_when(&agent.pane, "working").await;
     agent.report("idle").await;
 
     logged(&bridge.phone, &agent.pane, |entry| {

@@ -16,15 +16,16 @@ pub(crate) const KINDS: [&str; 5] = ["claude", "codex", "opencode", "hermes", "p
 const SCRIPT: &str = r#"#!/bin/sh
 show() { printf '\033[H\033[2J'; printf '%s\n' "$@"; }
 rest() { show '────────────────' '❯ ' '────────────────'; }
+title() { printf '\033]0;%s\007' "$1"; }
 stty -echo
 printf '%s\n' "$@" > "$HOME/args"
 rest
 while IFS= read -r line; do
     printf '%s\n' "$line" >> "$HOME/typed"
     case $line in
-        work) show '✻ Thinking… (1s · esc to interrupt)' ;;
-        ask) show 'Bash command' 'Do you want to proceed?' '❯ 1. Yes' '  2. No' ;;
-        rest | 1) rest ;;
+        work) title '◐ Claude'; show '✻ Thinking… (1s · esc to interrupt)' ;;
+        ask) title ''; show 'Bash command' 'Do you want to proceed?' '❯ 1. Yes' '  2. No' ;;
+        rest | 1) title ''; rest ;;
         quit) show; stty echo; exit ;;
     esac
 done
