@@ -327,7 +327,7 @@ async fn done_is_held_until_the_transcript_says_that_the_subagent_has_ended() {
         let line = |text: &&str| {
             format!(
                 "{}\n",
-                json!({ "type": "user", "message": { "content": text } })
+                json!({ "type": "user", "cwd": home, "message": { "content": text } })
             )
         };
         bridge.home.write(
@@ -349,8 +349,7 @@ async fn done_is_held_until_the_transcript_says_that_the_subagent_has_ended() {
         .set_modified(std::time::UNIX_EPOCH)
         .unwrap();
     let agent = bridge.agent("claude").await;
-    let session = json!({ "source": "herdr:claude", "agent": "claude", "agent_session_id": "s" });
-    agent.call("pane.report_agent_session", session).await;
+    // It has no session id, since Herdr then takes a state only from that id's source.
     bridge
         .backend
         .call("workspace.create", json!({ "focus": true }))
