@@ -32,6 +32,9 @@ const LAST_OPTIONS: &[&str] = &[
     "No, and tell Claude what to do differently",
     "No, and tell Claude what to do differently (esc)",
 ];
+/// The row that stands for a diff until it has been worked out. The menu is already there, but
+/// nobody could tell what a yes would allow.
+const LOADING: &str = "…";
 const QUESTIONS: &[&str] = &["Do you want to", "Would you like to"];
 const PLAN_FIELD: &str = "Tell Claude what to change";
 const PLAN_FIELD_HINT: &str = "shift+tab to approve with this feedback";
@@ -43,7 +46,8 @@ pub(super) fn read(dialog: &Dialog) -> Option<Prompt> {
     };
     let labels: Vec<String> = dialog.items.iter().map(label).collect();
     let ended = dialog.numbered && LAST_OPTIONS.contains(&labels.last()?.as_str());
-    if dialog.footer.is_empty() && !ended || dialog.on_button {
+    let is_loading = dialog.head.iter().any(|line| line.text == LOADING);
+    if dialog.footer.is_empty() && !ended || dialog.on_button || is_loading {
         return None;
     }
     let trust = labels

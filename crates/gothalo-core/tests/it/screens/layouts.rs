@@ -246,3 +246,16 @@ fn text_typed_after_yes_is_not_taken_for_a_label() {
     assert_eq!(prompt.typed.as_deref(), Some("always log it"));
     assert_eq!(meanings(&prompt)[0], (1, Other));
 }
+
+/// Claude Code draws this frame first, and the diff some milliseconds later.
+#[test]
+fn an_edit_is_not_offered_before_its_diff_is_drawn() {
+    for name in ["edit.40", "edit.80"] {
+        let drawn = Screen::parse(&Fixture::named("claude", name).text).text();
+        assert!(prompt("claude", &drawn).detail.contains("Hello"), "{name}");
+        let (above, _) = drawn.split_once("╌\n").unwrap();
+        let (_, below) = drawn.rsplit_once("\n╌").unwrap();
+        let loading = format!("{above}╌\n…\n╌{below}");
+        assert_eq!(read("claude", &loading).focus, Focus::UnknownDialog);
+    }
+}
