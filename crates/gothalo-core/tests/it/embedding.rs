@@ -1,8 +1,8 @@
 //! The example in `examples/embed`, built as the separate workspace that it is.
 
-use std::fs;
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::{env, fs};
 
 use gothalo_core::DEFAULT_SESSION;
 use gothalo_testkit::screens::shell_dialog;
@@ -19,6 +19,13 @@ async fn a_crate_outside_the_workspace_approves_a_prompt_with_no_http_server() {
     // With the workspace's versions and build directory, little is fetched or built twice.
     fs::copy(core.join("../../Cargo.lock"), example.join("Cargo.lock")).unwrap();
     let mut build = Command::new(env!("CARGO"));
+    // Cargo sets these for a test. `ring` watches them, and would be built again here and in the
+    // workspace's next build, with all that depends on it.
+    for (name, _) in env::vars() {
+        if name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_") {
+            build.env_remove(name);
+        }
+    }
     build.args(["build", "--quiet", "--offline", "--target-dir"]);
     let built = build.arg(target).current_dir(&example).output().unwrap();
     assert!(
