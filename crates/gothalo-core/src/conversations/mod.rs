@@ -15,7 +15,7 @@ use tokio::time::timeout;
 use self::panes::Panes;
 use crate::live::no_such_agent;
 use crate::transcript::opencode::Form;
-use crate::transcript::{StreamRequest, TranscriptError, TranscriptStream, Transcripts};
+use crate::transcript::{Locator, StreamRequest, TranscriptError, TranscriptStream, Transcripts};
 use crate::{Agent, Bridge, BridgeConfig, Error, ErrorKind, PaneRef, Result};
 
 pub(crate) const FEATURES: &[&str] = &[
@@ -76,19 +76,14 @@ impl Bridge {
     }
 
     pub(crate) async fn told_by_transcript(&self, agent: &Agent) -> Option<Told> {
-        let read = async {
-            let locator = self.locator(agent).await?;
-            self.0
-                .conversations
-                .transcripts
-                .open(&locator)
-                .await
-                .ok()?
-                .recent()
-                .await
-                .ok()
-        };
-        let recent = timeout(CARD_PATIENCE, read).await.ok()??;
+        let read = async { self.told_at(&self.locator(agent).await?).await };
+        timeout(CARD_PATIENCE, read).await.ok()?
+    }
+
+    /// What was last said in a conversation, however long it takes to read.
+    pub(crate) async fn told_at(&self, locator: &Locator) -> Option<Told> {
+        let conversation = self.0.conversations.transcripts.open(locator).await.ok()?;
+        let recent = conversation.recent().await.ok()?;
         let anything = !(recent.lines.is_empty() && recent.detail.is_empty());
         anything.then_some(Told {
             detail: recent.detail,

@@ -12,6 +12,7 @@ use super::{FirstPrompt, NewPane, given};
 use crate::directory::check_directory;
 use crate::events::BridgeEvent;
 use crate::guard::check_size;
+use crate::transcript::Locator;
 use crate::{Agent, Bridge, Environment, ErrorKind, PaneRef, Result};
 
 /// For the shell of a pane that had to be made.
@@ -81,13 +82,10 @@ impl Bridge {
                         "{kind} was left running, since it could not be started again: {error}"
                     )),
                 })?;
-            // An agent refuses to resume a session in which nothing was ever said.
-            let resumable =
-                request.resume == Some(true) && bridge.told_by_transcript(&agent).await.is_some();
-            let args = resume_args(&agent)
-                .filter(|_| resumable)
-                .unwrap_or_default();
-            let history_kept = !args.is_empty();
+            let resumption = match request.resume {
+                Some(true) => bridge.resumption(&agent).await,
+                _ => None,
+            };
 
             // Only the pane's own shell can be asked to start an agent, and only where it stands.
             let is_its_job = foreground.shell.is_some()
@@ -107,6 +105,13 @@ impl Bridge {
                 }
                 return Err(error);
             }
+            // An agent refuses to resume a session in which nothing is stored. It writes behind its
+            // screen, so that is known only now that it has quit.
+            let args = match resumption {
+                Some((locator, args)) if bridge.told_at(&locator).await.is_some() => args,
+                _ => Vec::new(),
+            };
+            let history_kept = !args.is_empty();
             let name = agent
                 .info()
                 .name
@@ -150,6 +155,22 @@ impl Bridge {
         check_directory("cwd", Some(cwd).filter(|cwd| !cwd.is_empty())).await
     }
 
+    /// Where a running agent stores its present session, and the arguments that carry it on.
+    async fn resumption(&self, agent: &Agent) -> Option<(Locator, Vec<String>)> {
+        // Anything in the pane can report a session, and its value must not pass for an option.
+        let session = (agent.info().agent_session.as_ref())
+            .filter(|s| s.agent == agent.kind() && !s.value.starts_with('-'))?;
+        let flag = match (agent.kind(), &session.kind) {
+            ("claude" | "hermes", AgentSessionRefKind::Id) => "--resume",
+            ("codex", AgentSessionRefKind::Id) => "resume",
+            ("opencode", AgentSessionRefKind::Id) | ("pi", _) => "--session",
+            _ => return None,
+        };
+        // The model, which the locator comes from, may not have heard of this session yet.
+        let locator = self.locator(agent).await?.with_session(&session.value);
+        Some((locator, vec![flag.to_owned(), session.value.clone()]))
+    }
+
     /// A new shell with the variables of the process `root`.
     async fn shell_beside(&self, pane: &PaneRef, root: Option<u32>, cwd: &str) -> Result<PaneRef> {
         let place = NewPane {
@@ -170,21 +191,4 @@ impl Bridge {
         }
         Ok(beside)
     }
-}
-
-/// The arguments that make this agent carry on its present session.
-fn resume_args(agent: &Agent) -> Option<Vec<String>> {
-    // Anything in the pane can report a session, and its value must not pass for an option.
-    let session = agent
-        .info()
-        .agent_session
-        .as_ref()
-        .filter(|s| s.agent == agent.kind() && !s.value.starts_with('-'))?;
-    let flag = match (agent.kind(), &session.kind) {
-        ("claude" | "hermes", AgentSessionRefKind::Id) => "--resume",
-        ("codex", AgentSessionRefKind::Id) => "resume",
-        ("opencode", AgentSessionRefKind::Id) | ("pi", _) => "--session",
-        _ => return None,
-    };
-    Some(vec![flag.to_owned(), session.value.clone()])
 }

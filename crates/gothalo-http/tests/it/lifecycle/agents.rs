@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use tokio::io::AsyncWriteExt;
 
 use super::pane_count;
+use crate::transcript::{report_session, said, session_file};
 
 /// Installs a `claude` that runs `before`, and then logs each start and each line that it is given.
 pub(crate) fn install(bridge: &TestBridge, before: &str) {
@@ -151,6 +152,27 @@ async fn an_agent_is_started_prompted_restarted_and_stopped() {
         (404, "no such agent")
     );
     assert_eq!(log(&bridge), ["start", "first", "start", "second"]);
+}
+
+#[tokio::test]
+async fn a_session_is_resumed_if_its_agent_has_stored_anything_by_the_time_it_quits() {
+    for (unwritten, kept) in [(said("user", "first", 1), true), (String::new(), false)] {
+        let (bridge, shell) = ready("").await;
+        bridge.home.write("unwritten", unwritten);
+        let file = session_file(&bridge, "s1", "");
+        let flush = format!("trap 'cat ~/unwritten >> {}; exit' INT", file.display());
+        install(&bridge, &flush);
+        let start = json!({ "kind": "claude", "pane_id": shell });
+        bridge.phone.post("/agent/start", start).await.json();
+        report_session(&bridge, &bridge.backend, &shell, "s1", "startup").await;
+
+        let restart = json!({ "pane_id": shell, "resume": true });
+        let restarted = bridge.phone.post("/agent/restart", restart).await.json();
+        assert_eq!(restarted["history_kept"], kept);
+        assert_eq!(log(&bridge), ["start", "start"]);
+        let starts = std::fs::read_to_string(bridge.home.path().join("log")).unwrap();
+        assert_eq!(starts.contains("--resume s1"), kept, "{starts}");
+    }
 }
 
 #[tokio::test]

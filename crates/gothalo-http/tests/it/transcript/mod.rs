@@ -11,7 +11,7 @@ use gothalo_testkit::{PhoneSocket, ReplayAgent, TestBackend, TestBridge};
 use serde_json::{Value, json};
 
 /// Reports a session as the agent's own hook would, and waits until the bridge has it.
-async fn report_session(
+pub(crate) async fn report_session(
     bridge: &TestBridge,
     backend: &TestBackend,
     pane: &PaneRef,
