@@ -20,20 +20,15 @@ fn questions_and_plans() {
     in_rig(async |home| {
         // Newer models are not given the tool that waits for an answer.
         let codex = Seat::start_trusting(home, "codex -m gpt-5.2").await;
-        // A change of mode is lost if it comes before the session has started.
+        let backend = &codex.daemon.backend;
+        // A change of mode is lost if it comes before the session has started, or during a turn.
+        // The status is sampled, and can still be idle all through so short a turn.
         codex.say("Hello").await;
-        codex
-            .card_when("reply", |card| card["headline"] == "Understood.")
-            .await;
-        codex.idle().await;
+        backend.wait_for(&codex.pane, "Worked for").await;
         codex
             .post("/send", json!({ "text": "\x1b[Z", "raw": true }))
             .await;
-        codex
-            .daemon
-            .backend
-            .wait_for(&codex.pane, "Plan mode")
-            .await;
+        backend.wait_for(&codex.pane, "Plan mode").await;
 
         codex.say("[several]").await;
         codex.answer("single_choice", pick(2)).await;
