@@ -110,6 +110,22 @@ test("the composer keeps a draft, offers commands, changes the mode and uploads"
   await expect(page.getByLabel("Message")).toHaveValue("");
 });
 
+test("a message is never drawn twice as its entry takes its place", async ({ page, bridge }) => {
+  await bridge.chat(page);
+  const counts = await page.evaluateHandle(() => {
+    const seen = new Set<number>();
+    const count = () => {
+      seen.add(document.querySelectorAll(".said").length);
+      requestAnimationFrame(count);
+    };
+    count();
+    return seen;
+  });
+  await say(page, "once");
+  await expect(page.getByText("Delivered")).toBeVisible();
+  await expect.poll(() => counts.evaluate((seen) => [...seen])).toEqual([0, 1]);
+});
+
 test("a message that is refused says why, and goes back to the draft", async ({ page, bridge }) => {
   const { pane_id } = await bridge.chat(page);
   await bridge.call("/send", { pane: pane_id, text: "typed at the desk" });

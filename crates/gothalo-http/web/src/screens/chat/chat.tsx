@@ -2,7 +2,7 @@
 
 import "./chat.css";
 import { ChevronLeft, MessagesSquare, SquareTerminal } from "lucide";
-import { useEffect, useMemo } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo } from "preact/hooks";
 import type { Agent, Card } from "../../api/types";
 import { paths } from "../../paths";
 import { back } from "../../router";
@@ -59,7 +59,8 @@ function Conversation({ machine, pane, agent, subagent }: PaneProps & { agent: A
   useReloadOn([agent.state_change_seq], () => missing && transcript.redial());
 
   const messages = subagent ? [] : messagesOf(machine, pane, Math.max(now.value, Date.now()));
-  useEffect(() => {
+  // Before the paint, or a message and the entry that it became would both be drawn.
+  useLayoutEffect(() => {
     if (entries && !subagent && transcript.live.value) settle(machine, pane, session, entries);
   }, [entries, session, messages.length]);
   const delivered = messages.filter((message) => message.session === session).map(({ seq }) => seq);
