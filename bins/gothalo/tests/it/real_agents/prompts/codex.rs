@@ -24,6 +24,9 @@ fn questions_and_plans() {
         // A change of mode is lost if it comes before the session has started, or during a turn.
         // The status is sampled, and can still be idle all through so short a turn.
         codex.say("Hello").await;
+        codex
+            .card_when("reply", |card| card["headline"] == "Understood.")
+            .await;
         backend.wait_for(&codex.pane, "Worked for").await;
         codex
             .post("/send", json!({ "text": "\x1b[Z", "raw": true }))
