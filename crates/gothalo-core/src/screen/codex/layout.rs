@@ -13,6 +13,7 @@ const HINTS: &[&str] = &[
     "enter to continue",
     "enter to select",
     "enter to submit",
+    "enter confirm",
     "enter continue",
     "enter select",
     "enter/esc confirm",
