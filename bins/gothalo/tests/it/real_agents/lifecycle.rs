@@ -13,6 +13,28 @@ fn model_saw(home: &Home, texts: &[&str]) -> bool {
         .any(|request| texts.iter().all(|text| request.contains(text)))
 }
 
+/// Herdr learns of sessions only through its integrations.
+async fn integrate_with_herdr(daemon: &Daemon, kind: &str) {
+    let install = json!({ "target": kind });
+    daemon.backend.call("integration.install", install).await;
+    // Given a plugin, OpenCode draws nothing until it has this package or has failed to fetch it.
+    let lock = json!({ "packages": { "": { "dependencies": { "@opencode-ai/plugin": "*" } } } });
+    let home = &daemon.program.home;
+    home.write(".config/opencode/package-lock.json", lock.to_string());
+    home.write(".config/opencode/node_modules/.keep", "");
+}
+
+/// Herdr's extension is silent in a pi as old as the rig's, so this reports in its place.
+async fn report_pi_session(daemon: &Daemon, pane: &PaneRef) {
+    let only = |directory| std::fs::read_dir(directory).ok()?.next()?.ok();
+    let sessions = daemon.program.home.path().join(".pi/agent/sessions");
+    let file = eventually("pi's file", async || only(only(sessions.clone())?.path())).await;
+    let report = json!({ "pane_id": pane, "source": "herdr:pi", "agent": "pi", "seq": 1,
+        "agent_session_path": file.path(), "session_start_source": "startup" });
+    let backend = &daemon.backend;
+    backend.call("pane.report_agent_session", report).await;
+}
+
 async fn live_and_die(home: Home, kind: &str) {
     let demo = home.path().join("demo");
     let daemon = Daemon::start(program_in(home)).await;
@@ -28,11 +50,7 @@ async fn live_and_die(home: Home, kind: &str) {
     };
     daemon.backend.shell(Some(&demo)).await;
     if herdr_bin().is_some() {
-        // Herdr learns of sessions only through its integrations.
-        daemon
-            .backend
-            .call("integration.install", json!({ "target": kind }))
-            .await;
+        integrate_with_herdr(&daemon, kind).await;
     }
 
     let start =
@@ -65,6 +83,16 @@ async fn live_and_die(home: Home, kind: &str) {
             )
             .await
             .json();
+        if herdr_bin().is_some() && kind == "codex" {
+            // Codex asks about Herdr's hook as well.
+            let hooks = phone
+                .card_when(&pane, |card| card["blocked"]["kind"] == "menu")
+                .await["blocked"]
+                .take();
+            assert_eq!(hooks["options"][1]["label"], "Trust all and continue");
+            let answer = json!({ "pane": pane, "prompt_id": hooks["prompt_id"], "option": 2 });
+            assert_eq!(phone.post("/answer", answer).await.json()["applied"], true);
+        }
         phone
             .card_when(&pane, |card| {
                 card["parsed"] == true && card["blocked"].is_null()
@@ -79,6 +107,9 @@ async fn live_and_die(home: Home, kind: &str) {
             .json();
     }
     answered(&pane, "the first words").await;
+    if herdr_bin().is_some() && kind == "pi" {
+        report_pi_session(&daemon, &pane).await;
+    }
     phone
         .agent_when(&pane, |row| row["agent_session"].is_object())
         .await;
