@@ -180,3 +180,36 @@ async fn a_wait_for_an_event_matches_its_fields() {
         ["w2:t1", "this"]
     );
 }
+
+#[tokio::test]
+async fn a_wait_for_an_event_takes_a_workspaces_number_for_its_id() {
+    let host = TestHost::start().await;
+    host.shell().await;
+    host.shell().await;
+    for (event, method) in [
+        ("workspace_renamed", "workspace.rename"),
+        ("tab_created", "tab.create"),
+        ("pane_created", "tab.create"),
+    ] {
+        let wanted = json!({"event": event, "workspace_id": "2"});
+        let mut wait = host
+            .begin("events.wait", json!({"match_event": wanted}))
+            .await;
+        // Nothing says when the wait has begun, so the change is repeated until it answers.
+        let repeat = async {
+            loop {
+                for id in ["w1", "w2"] {
+                    let params = json!({"workspace_id": id, "label": "x"});
+                    if let Some(tab) = host.call(method, params).await["tab"].get("tab_id") {
+                        host.call("tab.close", json!({"tab_id": tab})).await;
+                    }
+                }
+            }
+        };
+        let result: Value =
+            tokio::select! { result = wait.result() => result, never = repeat => never };
+        let data = &result["event"]["data"];
+        let about = data.get("tab").or(data.get("pane")).unwrap_or(data);
+        assert_eq!([&data["type"], &about["workspace_id"]], [event, "w2"]);
+    }
+}
