@@ -1,6 +1,7 @@
 //! The session: workspaces of tabs of panes. Only the writer ever touches it.
 
 mod agent;
+mod agent_events;
 mod agent_view;
 mod agents;
 mod arrange;
@@ -9,6 +10,7 @@ mod info;
 mod launch;
 mod layout;
 mod metadata;
+mod metadata_reports;
 mod moves;
 mod panes;
 mod plugins;
