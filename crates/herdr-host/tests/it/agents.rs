@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use crate::support::{TestHost, eventually};
 
 /// An idle bot, run from the shell of a workspace without the focus.
-pub(crate) async fn bot(host: &TestHost) -> String {
+async fn bot(host: &TestHost) -> String {
     host.shell().await;
     let pane = host.shell().await;
     host.run(&pane, "bot").await;

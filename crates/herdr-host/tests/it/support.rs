@@ -201,7 +201,7 @@ impl TestHost {
 }
 
 /// One connection to either socket.
-pub(crate) struct Lines(pub(crate) BufReader<UnixStream>);
+pub(crate) struct Lines(BufReader<UnixStream>);
 
 impl Lines {
     pub(crate) async fn connect(socket: &Path) -> Self {

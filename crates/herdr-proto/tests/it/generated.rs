@@ -14,6 +14,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
+use crate::keeps;
+
 /// Enough to draw each of a hundred variants several times.
 const CASES: usize = 1500;
 
@@ -145,19 +147,6 @@ impl<'a> Generator<'a> {
             let child = children.swap_remove(self.below(children.len()));
             self.spoil(child);
         }
-    }
-}
-
-/// Whether `written` has all of `read`. It may have defaults besides.
-fn keeps(written: &Value, read: &Value) -> bool {
-    match (written, read) {
-        (Value::Object(_), Value::Object(read)) => {
-            read.iter().all(|(key, value)| keeps(&written[key], value))
-        }
-        (Value::Array(written), Value::Array(read)) => {
-            written.len() == read.len() && written.iter().zip(read).all(|(a, b)| keeps(a, b))
-        }
-        _ => written == read,
     }
 }
 

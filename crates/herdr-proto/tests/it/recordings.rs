@@ -6,6 +6,8 @@ use herdr_proto::{Event, EventKind, Method, Request, Response, SubscriptionEvent
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
+use crate::keeps;
+
 const RECORDINGS: &str = include_str!("../recordings/messages.jsonl");
 
 fn lines() -> impl Iterator<Item = Value> {
@@ -31,19 +33,6 @@ fn through<T: DeserializeOwned + Serialize + Debug>(message: &Value) -> Result<V
         return Err(format!("something is unknown in {shown}"));
     }
     serde_json::to_value(typed).map_err(|error| error.to_string())
-}
-
-/// Whether `written` says all that `sent` does. It may spell out defaults and leave out nulls.
-fn keeps(written: &Value, sent: &Value) -> bool {
-    match (written, sent) {
-        (Value::Object(_), Value::Object(members)) => members
-            .iter()
-            .all(|(key, member)| keeps(&written[key], member)),
-        (Value::Array(items), Value::Array(sent)) => {
-            items.len() == sent.len() && items.iter().zip(sent).all(|(a, b)| keeps(a, b))
-        }
-        _ => written == sent,
-    }
 }
 
 #[test]
