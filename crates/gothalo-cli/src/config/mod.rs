@@ -101,7 +101,9 @@ impl ConfigArg {
             ("transport.tls_key", &transport.tls_key),
             ("push.service_account_path", keys.push.service_account()),
         ];
-        let is_relative = |path: &str| set(path).is_some_and(|path| !path.starts_with(['/', '~']));
+        // Only `~` by itself stands for a home, so `~dev/x` is relative too.
+        let is_rooted = |path: &Path| path.is_absolute() || path.starts_with("~");
+        let is_relative = |path: &str| set(path).is_some_and(|path| !is_rooted(path.as_ref()));
         let relative_paths = (paths.into_iter())
             .filter_map(|(key, path)| is_relative(path).then_some(key))
             .collect();

@@ -346,11 +346,14 @@ async fn nothing_is_installed_over_what_is_not_gothalos_or_cannot_work() {
     }
     assert_eq!(fs::read_to_string(file).unwrap(), theirs);
 
-    program
-        .home
-        .write(".gothalo/config.json", r#"{"data_dir": "here"}"#);
-    assert_has(
-        &program.failure(&install).await,
-        &["data_dir in", "is relative"],
-    );
+    for relative in ["here", "~dev/here"] {
+        let config = serde_json::json!({ "data_dir": relative });
+        program
+            .home
+            .write(".gothalo/config.json", config.to_string());
+        assert_has(
+            &program.failure(&install).await,
+            &["data_dir in", "is relative"],
+        );
+    }
 }
