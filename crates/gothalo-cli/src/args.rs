@@ -95,7 +95,7 @@ impl Cli {
             Command::Devices(args) => args.run(env).await?,
             Command::Audit(args) => args.run(env).await?,
             Command::Alerts(command) => command.run(env).await?,
-            Command::Inspect(command) => command.run(env).await?,
+            Command::Inspect(command) => command.run()?,
             Command::Status(args) => return Ok(Next::Exit(args.run(env).await?)),
             Command::Doctor(args) => return Ok(Next::Exit(args.run(env).await?)),
             Command::Service(args) => return Ok(Next::Exit(args.run(env).await?)),

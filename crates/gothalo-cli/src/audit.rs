@@ -6,8 +6,7 @@ use gothalo_core::audit::Entry;
 use serde::{Deserialize, Serialize};
 
 use crate::config::ConfigArg;
-use crate::devices::local;
-use crate::output::{print, print_table};
+use crate::output::{local_time, print, print_table};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -51,7 +50,7 @@ impl Args {
 
 fn row(entry: Entry) -> [String; 6] {
     [
-        local(entry.at, "%Y-%m-%d %H:%M:%S"),
+        local_time(entry.at, "%Y-%m-%d %H:%M:%S"),
         entry.device.map_or("-".into(), |id| id.to_string()),
         entry.name,
         entry.action,

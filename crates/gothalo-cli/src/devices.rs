@@ -3,12 +3,11 @@
 use anyhow::Result;
 use gothalo_core::{Device, Environment};
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
 use serde::Deserialize;
 use serde_json::json;
 
 use crate::config::ConfigArg;
-use crate::output::{print, print_table};
+use crate::output::{local_time, print, print_table};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -66,7 +65,7 @@ impl Args {
 }
 
 fn row(device: Device) -> [String; 5] {
-    let minute = |at| local(at, "%Y-%m-%d %H:%M");
+    let minute = |at| local_time(at, "%Y-%m-%d %H:%M");
     let limits = [
         device.read_only.then(|| "read-only".to_owned()),
         device.expires_at.map(|at| format!("until {}", minute(at))),
@@ -80,13 +79,7 @@ fn row(device: Device) -> [String; 5] {
     ]
 }
 
-/// A time in this machine's zone.
-pub(crate) fn local(at: Timestamp, format: &str) -> String {
-    let zoned = at.to_zoned_datetime(TimeZone::system());
-    zoned.strftime(format).to_string()
-}
-
-pub(crate) fn ago(then: Timestamp) -> String {
+fn ago(then: Timestamp) -> String {
     match Timestamp::now().duration_since(then).as_mins() {
         ..1 => "just now".to_owned(),
         minutes @ 1..60 => format!("{minutes}m ago"),

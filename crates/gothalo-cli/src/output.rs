@@ -4,6 +4,8 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use comfy_table::{Table, presets};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
 
 /// Prints a line. A reader that has left, as `head` does, is no error.
 pub(crate) fn print(line: impl Display) -> io::Result<()> {
@@ -26,6 +28,12 @@ pub(crate) fn print_fields(fields: &[(&str, String)]) -> io::Result<()> {
 /// A word as a person would type it in a shell.
 pub(crate) fn quoted(word: impl AsRef<std::ffi::OsStr>) -> String {
     shell_words::quote(&word.as_ref().to_string_lossy()).into_owned()
+}
+
+/// A time in this machine's zone.
+pub(crate) fn local_time(at: Timestamp, format: &str) -> String {
+    let zoned = at.to_zoned_datetime(TimeZone::system());
+    zoned.strftime(format).to_string()
 }
 
 /// Prints aligned columns. Cells may come from agents or phones, so control characters are taken out.

@@ -4,12 +4,11 @@ use anyhow::Result;
 use gothalo_core::Environment;
 use gothalo_core::alerts::{Delivery, LogEntry};
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::config::ConfigArg;
-use crate::output::{print, print_table};
+use crate::output::{local_time, print, print_table};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -29,9 +28,10 @@ pub(crate) struct Args {
     json: bool,
 }
 
+/// What `GET /alerts` answers.
 #[derive(Serialize, Deserialize)]
-struct Log {
-    alerts: Vec<LogEntry>,
+pub(crate) struct Log {
+    pub(crate) alerts: Vec<LogEntry>,
 }
 
 impl Args {
@@ -42,15 +42,11 @@ impl Args {
                 .post::<serde::de::IgnoredAny>("/testpush", json!({}))
                 .await?;
         }
-        let pane: String = self
-            .pane
-            .unwrap_or_default()
-            .bytes()
-            .map(|byte| format!("%{byte:02X}"))
-            .collect();
-        let log: Log = settings
-            .get(&format!("/alerts?limit={}&pane={pane}", self.limit))
-            .await?;
+        let query = form_urlencoded::Serializer::new(String::new())
+            .append_pair("limit", &self.limit.to_string())
+            .extend_pairs(self.pane.map(|pane| ("pane", pane)))
+            .finish();
+        let log: Log = settings.get(&format!("/alerts?{query}")).await?;
         if self.json {
             print(json!(log))?;
         } else if log.alerts.is_empty() {
@@ -111,7 +107,5 @@ fn word(value: impl Serialize) -> String {
 
 fn time(unix_ms: i64) -> String {
     let time = Timestamp::from_millisecond(unix_ms).unwrap_or_default();
-    time.to_zoned_datetime(TimeZone::system())
-        .strftime("%m-%d %H:%M:%S")
-        .to_string()
+    local_time(time, "%m-%d %H:%M:%S")
 }

@@ -1,6 +1,6 @@
 //! The settings and commands of alerts.
 
-mod log;
+pub(crate) mod log;
 mod push;
 
 use anyhow::Result;

@@ -2,15 +2,14 @@
 
 use std::sync::Arc;
 
-use gothalo_core::alerts::LogEntry;
 use gothalo_core::outbound::Outbound;
 use gothalo_core::push::Fate;
 use gothalo_http::HttpClient;
 use gothalo_push::{Fcm, Ntfy, WebPush};
-use serde::Deserialize;
 
 use super::{Report, chain};
 use crate::Settings;
+use crate::alerts::log::Log;
 
 pub(super) async fn check(report: &mut Report, settings: &Settings, bridge_answers: bool) {
     let correct = format!("correct the push section of {}", settings.file.display());
@@ -58,10 +57,6 @@ pub(super) async fn check(report: &mut Report, settings: &Settings, bridge_answe
 
 /// The last alert that had recipients shows what no check of the settings can.
 async fn latest_deliveries(report: &mut Report, settings: &Settings) {
-    #[derive(Deserialize)]
-    struct Log {
-        alerts: Vec<LogEntry>,
-    }
     let log = match settings.get::<Log>("/alerts?limit=50").await {
         Ok(log) => log.alerts,
         Err(error) => return report.warn("push", chain(error), "read the bridge's log"),

@@ -7,8 +7,8 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use gothalo_core::Card;
 use gothalo_core::screen::{READERS, reader};
-use gothalo_core::{Card, Environment};
 
 use crate::output::print;
 
@@ -30,10 +30,10 @@ pub(crate) enum Command {
 }
 
 impl Command {
-    pub(crate) async fn run(self, env: Environment) -> Result<()> {
+    pub(crate) fn run(self) -> Result<()> {
         match self {
             Self::Screen { kind, file } => screen(&kind.trim().to_lowercase(), &file),
-            Self::Transcript(args) => args.run(env).await,
+            Self::Transcript(args) => args.run(),
         }
     }
 }

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use gothalo_core::Environment;
 use gothalo_core::transcript::read_store;
 
 use crate::output::print;
@@ -21,7 +20,7 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(super) async fn run(self, _env: Environment) -> Result<()> {
+    pub(super) fn run(self) -> Result<()> {
         let context = || format!("cannot read {}", self.path.display());
         let session = self.session.as_deref().map(str::trim);
         for entry in
