@@ -14,13 +14,9 @@ use hyper_util::rt::{TokioExecutor, TokioTimer};
 pub struct HttpClient(Client<HttpsConnector<HttpConnector>, Full<Bytes>>);
 
 impl Default for HttpClient {
-    #[allow(
-        deprecated,
-        reason = "ring has no post-quantum key exchange, but builds with only a C compiler"
-    )]
     fn default() -> Self {
         let connector = HttpsConnectorBuilder::new()
-            .with_provider_and_webpki_roots(rustls::crypto::ring::default_provider())
+            .with_provider_and_webpki_roots(crate::tls::provider())
             .expect("ring supports the default TLS versions")
             .https_or_http()
             .enable_all_versions()

@@ -1,23 +1,21 @@
-//! HTTPS: the certificate that is served, and a client that trusts only that one.
+//! HTTPS: the certificate that is served.
+
+mod pinned;
 
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hyper_rustls::HttpsConnectorBuilder;
-use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::crypto::{CryptoProvider, verify_tls12_signature, verify_tls13_signature};
+use rustls::ServerConfig;
+use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::{self, PemObject};
-use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
-use rustls::{ClientConfig, DigitallySignedStruct, ServerConfig, SignatureScheme};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio::io::AsyncWriteExt;
 use tokio::net::TcpStream;
 use tokio::sync::Mutex;
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::server::TlsStream;
-
-use crate::HttpClient;
 
 /// Bytes that are read of a PEM file. A long chain has a hundredth of this.
 const MAX_PEM: u64 = 1024 * 1024;
@@ -36,7 +34,7 @@ pub struct Tls(Arc<Mutex<Files>>);
 struct Files {
     certificate: PathBuf,
     key: PathBuf,
-    /// Where the served certificate is copied, for [`HttpClient::pinned`].
+    /// Where the served certificate is copied, for [`crate::HttpClient::pinned`].
     pin: Option<PathBuf>,
     /// What the files held when they were last usable.
     loaded: Loaded,
@@ -191,67 +189,6 @@ fn write_pin(pin: &Path, leaf: &[u8]) -> Result<(), TlsError> {
     deprecated,
     reason = "ring has no post-quantum key exchange, but builds with only a C compiler"
 )]
-fn provider() -> Arc<CryptoProvider> {
+pub(crate) fn provider() -> Arc<CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
-}
-
-impl HttpClient {
-    /// A client that trusts only the server whose certificate [`Tls::pin_at`] keeps at `pin`.
-    ///
-    /// A bridge is called on loopback from its own machine, which its certificate does not name.
-    pub fn pinned(pin: PathBuf) -> Self {
-        let config = ClientConfig::builder_with_provider(provider())
-            .with_safe_default_protocol_versions()
-            .expect("ring supports the default TLS versions")
-            .dangerous()
-            .with_custom_certificate_verifier(Arc::new(Pinned(pin, provider())))
-            .with_no_client_auth();
-        let connector = HttpsConnectorBuilder::new().with_tls_config(config);
-        Self::over(connector.https_only().enable_http1().build())
-    }
-}
-
-#[derive(Debug)]
-struct Pinned(PathBuf, Arc<CryptoProvider>);
-
-impl ServerCertVerifier for Pinned {
-    fn verify_server_cert(
-        &self,
-        leaf: &CertificateDer<'_>,
-        _: &[CertificateDer<'_>],
-        _: &ServerName<'_>,
-        _: &[u8],
-        _: UnixTime,
-    ) -> Result<ServerCertVerified, rustls::Error> {
-        // It is read only now, because this very connection may have made the server renew.
-        if read(&self.0).is_ok_and(|pinned| pinned == leaf.as_ref()) {
-            return Ok(ServerCertVerified::assertion());
-        }
-        let why = format!("its certificate is not {}", self.0.display());
-        Err(rustls::Error::General(why))
-    }
-
-    fn verify_tls12_signature(
-        &self,
-        message: &[u8],
-        leaf: &CertificateDer<'_>,
-        signed: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        let algorithms = &self.1.signature_verification_algorithms;
-        verify_tls12_signature(message, leaf, signed, algorithms)
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        message: &[u8],
-        leaf: &CertificateDer<'_>,
-        signed: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        let algorithms = &self.1.signature_verification_algorithms;
-        verify_tls13_signature(message, leaf, signed, algorithms)
-    }
-
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.1.signature_verification_algorithms.supported_schemes()
-    }
 }
