@@ -78,6 +78,13 @@ test("two machines are merged, and each bearer goes only to its own", async ({ p
   await button(page.getByRole("listitem").filter({ hasText: "Attic" }), "Allow").click();
   await other.agent(({ agent_status }) => agent_status !== "blocked");
   await bridge.agent(({ agent_status }) => agent_status === "blocked");
+  for (const screen of ["Activity", "Settings"]) {
+    await page.getByRole("link", { name: screen }).click();
+    await expect(page.getByRole("heading", { name: screen, level: 1 })).toBeVisible();
+    await expect(button(page, "Attic")).toHaveAttribute("aria-pressed", "false");
+    await button(page, "Attic").click();
+    await expect(button(page, "Attic")).toHaveAttribute("aria-pressed", "true");
+  }
   expect([...sentTo.values()].map((hosts) => [...hosts])).toEqual(
     [bridge, other].map(({ url }) => [new URL(url).host]),
   );

@@ -1,5 +1,5 @@
 import type { Page } from "@playwright/test";
-import { type Bridge, expect, expectAccessible, test } from "./harness";
+import { type Bridge, button, expect, expectAccessible, test } from "./harness";
 
 async function open(page: Page, bridge: Bridge, command?: string) {
   const pane = await bridge.shell(bridge.home, command);
@@ -9,7 +9,7 @@ async function open(page: Page, bridge: Bridge, command?: string) {
   return pane;
 }
 
-const key = (page: Page, name: string) => page.getByRole("button", { name, exact: true }).click();
+const key = (page: Page, name: string) => button(page, name).click();
 
 test("keys, the key row and a paste reach the program, and its output stays text", async ({ page, bridge }) => {
   await open(page, bridge, `stty raw -echo; printf '\\033[?1000;1004;1006h<b>%s</b>\\r\\n' ready; cat -vT`);

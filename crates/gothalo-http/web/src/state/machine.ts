@@ -38,6 +38,8 @@ const SILENCE_MS = 45_000;
 const REFRESH_GAP_MS = 150;
 /** The least time between two writes of the offline copy. */
 const KEEP_GAP_MS = 500;
+/** The most that the bridge gives at once. */
+const TIMELINE_ENTRIES = 500;
 
 const ignore = () => undefined;
 
@@ -64,7 +66,6 @@ export class Machine extends Client {
   readonly workspaces = computed(() => new Map(this.snapshot.value?.workspaces.map((w) => [w.workspace_id, w])));
 
   readonly #events: Socket;
-  readonly #listeners = new Set<(event: BridgeEvent) => void>();
   #refreshing = false;
   #stale = false;
   /** Callers of `refresh` that wait for the next fetch. */
@@ -92,12 +93,6 @@ export class Machine extends Client {
       message: (data) => this.#heard(JSON.parse(data as string)),
       down: (code) => this.#down(code),
     });
-  }
-
-  /** Calls back with each delta of `/events`. Gives the way to stop. */
-  onEvent(listener: (event: BridgeEvent) => void): () => void {
-    this.#listeners.add(listener);
-    return () => void this.#listeners.delete(listener);
   }
 
   redial() {
@@ -160,7 +155,6 @@ export class Machine extends Client {
       if (frame.type === "pane_agent_status_changed" && !looked) {
         this.since.value = { ...this.since.value, [pane]: Date.now() };
       }
-      for (const listener of this.#listeners) listener(frame);
       void this.refresh();
     }
   }
@@ -171,7 +165,9 @@ export class Machine extends Client {
     this.cards.renew(agents);
     void offline.drop(this.id, (name) => name.startsWith("chat ") && !agents.has(name.split(" ")[1] ?? ""));
     if (!this.#subscribed) renewSubscription(this).then(() => (this.#subscribed = true), ignore);
-    const timeline = await this.get<{ entries: TimelineEntry[] }>("/timeline", { limit: 1500 }).catch(ignore);
+    const timeline = await this.get<{ entries: TimelineEntry[] }>("/timeline", { limit: TIMELINE_ENTRIES }).catch(
+      ignore,
+    );
     if (!timeline) return;
     const since: Record<string, number> = {};
     for (const { pane, ts } of timeline.entries) since[pane] ??= ts;

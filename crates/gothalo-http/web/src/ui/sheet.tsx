@@ -35,11 +35,11 @@ interface Question {
   body: ComponentChildren;
   /** The label of the button that says yes. */
   action: string;
-  danger?: boolean;
 }
 
 const asked = signal<(Question & { settle(yes: boolean): void }) | undefined>(undefined);
 
+/** Asks before something is lost. */
 export function confirm(question: Question): Promise<boolean> {
   asked.value?.settle(false);
   return new Promise((resolve) => {
@@ -59,7 +59,7 @@ export function Confirmations() {
       <div class="stack muted">{question.body}</div>
       <div class="actions">
         <Button onClick={() => question.settle(false)}>Cancel</Button>
-        <Button kind={question.danger ? "danger" : "primary"} onClick={() => question.settle(true)}>
+        <Button kind="danger" onClick={() => question.settle(true)}>
           {question.action}
         </Button>
       </div>

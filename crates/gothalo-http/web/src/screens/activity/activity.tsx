@@ -6,6 +6,7 @@ import type { Machine } from "../../state/machine";
 import { machineById, machines } from "../../state/machines";
 import { LinkNotice } from "../../ui/link";
 import { Failed, useLoad } from "../../ui/load";
+import { MachineChoice } from "../../ui/machine-choice";
 import { useReloadOn } from "../../ui/reload";
 import { Loading, Screen } from "../../ui/screen";
 import { Chart, type Timeline } from "./chart";
@@ -22,15 +23,7 @@ export function Activity() {
   if (!machine) return null;
   return (
     <Screen title="Activity" top={<LinkNotice machine={machine} />}>
-      {machines.value.length > 1 && (
-        <fieldset class="chips" aria-label="Machine">
-          {machines.value.map(({ id, name }) => (
-            <button key={id} type="button" class="chip" aria-pressed={id === machine.id} onClick={() => setChosen(id)}>
-              {name}
-            </button>
-          ))}
-        </fieldset>
-      )}
+      <MachineChoice chosen={machine.id} onChoose={setChosen} />
       <OfMachine key={machine.id} machine={machine} />
     </Screen>
   );

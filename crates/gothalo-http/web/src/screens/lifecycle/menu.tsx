@@ -42,7 +42,7 @@ export function PaneMenu({ machine, pane, onClose }: PaneProps & { onClose: () =
         ))}
       </ul>
     );
-    return confirm({ title, body, action, danger: true });
+    return confirm({ title, body, action });
   };
 
   const restart = async (resume: boolean) => {

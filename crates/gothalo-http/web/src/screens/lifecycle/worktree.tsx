@@ -53,7 +53,7 @@ export function RemoveWorktree({ machine, info, onClose }: { machine: Machine; i
     } catch (error) {
       if (!(error instanceof ApiError && error.message.includes("dirty_worktree_requires_force"))) throw error;
       const body = <p>This worktree has changes that are not committed. They cannot be brought back.</p>;
-      if (!(await confirm({ title: "Lose uncommitted changes?", body, action: "Lose them", danger: true }))) return;
+      if (!(await confirm({ title: "Lose uncommitted changes?", body, action: "Lose them" }))) return;
       await removeTree(true);
     }
     replace(paths.inbox);

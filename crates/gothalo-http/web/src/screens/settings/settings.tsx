@@ -10,6 +10,7 @@ import { signOut } from "../../state/pairing";
 import { Button } from "../../ui/button";
 import { Icon } from "../../ui/icon";
 import { LinkNotice } from "../../ui/link";
+import { MachineChoice } from "../../ui/machine-choice";
 import { Screen } from "../../ui/screen";
 import { confirm } from "../../ui/sheet";
 import { sentence } from "../../ui/toast";
@@ -30,15 +31,7 @@ export function Settings() {
   if (!machine) return null;
   return (
     <Screen title="Settings" top={<LinkNotice machine={machine} />}>
-      {machines.value.length > 1 && (
-        <fieldset class="chips" aria-label="Machine">
-          {machines.value.map(({ id, name }) => (
-            <button key={id} type="button" class="chip" aria-pressed={id === machine.id} onClick={() => setChosen(id)}>
-              {name}
-            </button>
-          ))}
-        </fieldset>
-      )}
+      <MachineChoice chosen={machine.id} onChoose={setChosen} />
       <Alerts key={`alerts ${machine.id}`} machine={machine} />
       <Rules key={`rules ${machine.id}`} machine={machine} />
       <h2 class="heading">Machines</h2>
@@ -70,7 +63,7 @@ export function Settings() {
 
 async function leave(machine: Machine) {
   const body = <p>This device loses its access, its drafts and its alerts. The agents go on.</p>;
-  if (!(await confirm({ title: `Sign out of ${machine.name}?`, body, action: "Sign out", danger: true }))) return;
+  if (!(await confirm({ title: `Sign out of ${machine.name}?`, body, action: "Sign out" }))) return;
   try {
     await signOut(machine);
   } catch (error) {
@@ -81,6 +74,6 @@ async function leave(machine: Machine) {
       </p>
     );
     const title = `${machine.name} was not told`;
-    if (await confirm({ title, body, action: "Forget it", danger: true })) removeMachine(machine);
+    if (await confirm({ title, body, action: "Forget it" })) removeMachine(machine);
   }
 }

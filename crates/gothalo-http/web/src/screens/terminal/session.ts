@@ -18,10 +18,10 @@ const FONT_PX = 13;
 const MAX_INPUT = 512 * 1024;
 /** The phone's keyboard slides in, and the program should redraw once, at the end. */
 const SETTLE_MS = 120;
-/** Programs pick their colours for a dark terminal, so it is dark in both themes. */
 /** The tap that raises the keyboard must not click a dialog's button, and looking must type nothing. */
 const isReport = (input: string) => input.startsWith("\x1b[") && /^(<[\d;]+[Mm]|[IO])$/.test(input.slice(2));
 
+/** Programs pick their colours for a dark terminal, so it is dark in both themes. */
 const THEME = { background: "#121315", foreground: "#e6e6e3", cursor: "#6fd0b2", selectionBackground: "#6fd0b255" };
 
 export class Session {

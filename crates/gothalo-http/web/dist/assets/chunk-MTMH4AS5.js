@@ -1,0 +1,1 @@
+import{e as n}from"./chunk-D3ZT52HL.js";import{Ka as i}from"./chunk-TZZBVGFW.js";function l({chosen:t,onChoose:o}){return n.value.length<2?null:i("fieldset",{class:"chips","aria-label":"Machine",children:n.value.map(({id:e,name:s})=>i("button",{type:"button",class:"chip","aria-pressed":e===t,onClick:()=>o(e),children:s},e))})}export{l as a};
