@@ -1,6 +1,7 @@
 //! A home directory that a test may ruin.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
@@ -64,6 +65,13 @@ impl Home {
         let path = self.path.join(relative);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(&path, contents).unwrap();
+        path
+    }
+
+    /// The same, for a file that can be run.
+    pub fn write_program(&self, relative: &str, contents: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.write(relative, contents);
+        fs::set_permissions(&path, PermissionsExt::from_mode(0o755)).unwrap();
         path
     }
 

@@ -73,6 +73,14 @@ impl Reply {
         (self.status, line)
     }
 
+    /// The status and the text of an error in the form `{"error": …}`, as it must be.
+    #[track_caller]
+    pub fn json_error(&self) -> (u16, String) {
+        assert_eq!(self.header("content-type"), "application/json", "{self:?}");
+        let body: Value = serde_json::from_str(&self.text).unwrap();
+        (self.status, body["error"].as_str().unwrap().to_owned())
+    }
+
     /// A header's first value; empty if it is absent.
     pub fn header(&self, name: &str) -> &str {
         self.headers

@@ -1,7 +1,5 @@
 //! Alerts through the program: its settings, its commands, and staying awake.
 
-use std::os::unix::fs::PermissionsExt;
-
 use gothalo_testkit::push::{MockPush, PROJECT};
 use gothalo_testkit::screens::shell_dialog;
 use gothalo_testkit::{Daemon, Program, ReplayAgent, eventually};
@@ -24,15 +22,9 @@ fn pointed_at(mock: &MockPush) -> Program {
 }
 
 /// Puts a shell script ahead of any real program of that name.
-fn stand_in(program: &mut Program, name: &str, script: &str) {
-    let path = program.home.write(
-        &format!("stand-ins/{name}"),
-        format!("#!/bin/sh\n{script}\n"),
-    );
-    std::fs::set_permissions(&path, PermissionsExt::from_mode(0o755)).unwrap();
-    let rest = program.home.env.text("PATH").unwrap();
-    let search = format!("{}:{rest}", path.parent().unwrap().display());
-    program.home.env.set("PATH", search);
+fn stand_in(program: &Program, name: &str, script: &str) {
+    let script = format!("#!/bin/sh\n{script}\n");
+    program.home.write_program(&format!("bin/{name}"), script);
 }
 
 #[tokio::test]
@@ -88,13 +80,13 @@ async fn bad_google_credentials_stop_no_other_channel_and_the_table_explains() {
 #[tokio::test]
 async fn push_login_runs_gcloud_saves_the_project_and_status_checks_it() {
     let mock = MockPush::start().await;
-    let mut program = pointed_at(&mock);
+    let program = pointed_at(&mock);
     program
         .home
         .write("login.json", mock.authorized_user().to_string());
     let script = r#"cd; echo "$@" > gcloud-args; mkdir -p .config/gcloud
         cp login.json .config/gcloud/application_default_credentials.json"#;
-    stand_in(&mut program, "gcloud", script);
+    stand_in(&program, "gcloud", script);
     assert!(
         program
             .failure(&["push", "status"])
@@ -137,8 +129,8 @@ async fn the_machine_is_kept_awake_only_while_an_agent_works() {
     program.home.env.set("GOTHALO_KEEP_AWAKE", "1");
     // Like the real programs, these hold on while their last argument runs.
     let script = r#"for last; do :; done; touch "$HOME/awake"; "$last"; rm "$HOME/awake""#;
-    stand_in(&mut program, "caffeinate", script);
-    stand_in(&mut program, "systemd-inhibit", script);
+    stand_in(&program, "caffeinate", script);
+    stand_in(&program, "systemd-inhibit", script);
     let marker = program.home.path().join("awake");
     let awake = async |wanted| {
         eventually("the lock", async || {

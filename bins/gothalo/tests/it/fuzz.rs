@@ -4,8 +4,6 @@
 //! rig, which has only loopback, and the bridge runs in a sandbox whose only writable place is its
 //! home. It has no shell, git or agent there: a pane runs `cat`.
 
-use std::os::unix::fs::PermissionsExt;
-
 use gothalo_core::proxy;
 use gothalo_testkit::{Daemon, Home, Phone, in_rig};
 use serde_json::{Value, json};
@@ -35,8 +33,7 @@ fn schemathesis_finds_no_500_and_no_reply_outside_the_document() {
     in_rig(async |home: Home| {
         let mut program = crate::program_in(home);
         let sandbox = SANDBOX.replace("PROGRAM", program.path.to_str().unwrap());
-        program.path = program.home.write("../sandbox", sandbox);
-        std::fs::set_permissions(&program.path, PermissionsExt::from_mode(0o755)).unwrap();
+        program.path = program.home.write_program("../sandbox", sandbox);
         program
             .home
             .env

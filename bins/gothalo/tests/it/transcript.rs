@@ -1,7 +1,5 @@
 //! `gothalo inspect transcript`, and a chat that outlives its agent.
 
-use std::os::unix::fs::PermissionsExt;
-
 use gothalo_testkit::{Daemon, eventually};
 use serde_json::{Value, json};
 
@@ -48,8 +46,7 @@ async fn inspect_names_the_file_and_what_is_wrong_with_it() {
 async fn an_open_chat_follows_an_agent_that_is_restarted_with_another_store() {
     let daemon = Daemon::start(program()).await;
     let (home, phone, backend) = (&daemon.program.home, &daemon.phone, &daemon.backend);
-    let script = home.write("bin/claude", "#!/bin/sh\nread line\n");
-    std::fs::set_permissions(script, PermissionsExt::from_mode(0o755)).unwrap();
+    home.write_program("bin/claude", "#!/bin/sh\nread line\n");
     let pane = backend.shell(None).await;
     let start = async |id: &str| {
         let line = json!({"type": "user", "message": {"content": id}});

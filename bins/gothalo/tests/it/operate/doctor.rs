@@ -49,8 +49,7 @@ async fn apply_fixes(program: &Program, findings: &str) {
 }
 
 fn executable(program: &Program, path: &str) {
-    let file = program.home.write(path, "#!/bin/sh\n");
-    fs::set_permissions(file, PermissionsExt::from_mode(0o755)).unwrap();
+    program.home.write_program(path, "#!/bin/sh\n");
 }
 
 #[tokio::test]

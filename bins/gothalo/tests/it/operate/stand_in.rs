@@ -2,7 +2,6 @@
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use gothalo_testkit::Program;
@@ -39,8 +38,7 @@ impl<M: Model> StandIn<M> {
              read -r status <&3\ncat out\ncat err >&2\nexit \"$status\"\n",
             dir = dir.display()
         );
-        let path = program.home.write(&format!("bin/{name}"), script);
-        fs::set_permissions(path, PermissionsExt::from_mode(0o755)).unwrap();
+        program.home.write_program(&format!("bin/{name}"), script);
 
         let open = |path| File::options().read(true).write(true).open(path).unwrap();
         let queue = open(dir.join("queue"));

@@ -218,8 +218,6 @@ async fn a_pane_of_another_session_streams_and_takes_input() {
 
 /// A bridge whose backend has no terminal socket, with this script as its `herdr`.
 async fn with_herdr(script: &'static str) -> (TestBridge, gothalo_testkit::FaultyLink) {
-    use std::os::unix::fs::PermissionsExt;
-
     let home = Home::default();
     let backend = gothalo_testkit::TestBackend::socket(&home, gothalo_core::DEFAULT_SESSION);
     let link = gothalo_testkit::FaultyLink::start(home.path().join("link.sock"), &backend);
@@ -229,8 +227,7 @@ async fn with_herdr(script: &'static str) -> (TestBridge, gothalo_testkit::Fault
         }
         Some(line)
     });
-    let program = home.write("old-herdr", format!("#!/bin/sh\n{script}\n"));
-    std::fs::set_permissions(&program, PermissionsExt::from_mode(0o755)).unwrap();
+    let program = home.write_program("old-herdr", format!("#!/bin/sh\n{script}\n"));
     let socket = link.socket.clone();
     let bridge = TestBridge::start_in(home, move |config, home| {
         config.socket.clone_from(&socket);

@@ -36,14 +36,6 @@ impl Shop {
     }
 }
 
-/// The status and the text of an error, which must be JSON.
-#[track_caller]
-fn refusal(reply: &Reply) -> (u16, String) {
-    assert_eq!(reply.header("content-type"), "application/json");
-    let body: Value = serde_json::from_str(&reply.text).unwrap();
-    (reply.status, body["error"].as_str().unwrap().to_owned())
-}
-
 #[tokio::test]
 async fn a_worktrees_branch_is_checked_then_deleted_after_it() {
     let shop = Shop::open().await;
@@ -58,7 +50,7 @@ async fn a_worktrees_branch_is_checked_then_deleted_after_it() {
     assert_eq!(shop.info(&workspace).await.json(), expected);
 
     let request = json!({ "branch": "fix/cart", "force": true, "tip": tip });
-    let early = refusal(&shop.delete(request.clone()).await);
+    let early = shop.delete(request.clone()).await.json_error();
     assert_eq!(early, (409, format!("fix/cart is checked out in {path}")));
 
     let remove = json!({ "workspace_id": workspace });
@@ -69,7 +61,7 @@ async fn a_worktrees_branch_is_checked_then_deleted_after_it() {
     });
     assert_eq!(shop.delete(request.clone()).await.json(), expected);
     assert_eq!(shop.git("branch"), "* main");
-    assert_eq!(refusal(&shop.delete(request).await).0, 404);
+    assert_eq!(shop.delete(request).await.json_error().0, 404);
 }
 
 #[tokio::test]
@@ -87,13 +79,13 @@ async fn unmerged_work_needs_force_and_the_tip_that_was_shown() {
     shop.git(&format!("-C {path} commit --allow-empty -m Two"));
     shop.git(&format!("worktree remove {path}"));
 
-    let unforced = refusal(&shop.delete(json!({ "branch": "work" })).await);
+    let unforced = shop.delete(json!({ "branch": "work" })).await.json_error();
     assert_eq!(unforced, (409, "work has 2 unmerged commits".into()));
     let stale = shop
         .delete(json!({ "branch": "work", "force": true, "tip": info["tip"] }))
         .await;
     assert_eq!(
-        refusal(&stale),
+        stale.json_error(),
         (409, "work has moved since it was checked".into())
     );
     let forced = shop
@@ -194,7 +186,7 @@ async fn bad_requests_delete_nothing() {
         let reply = shop
             .delete(json!({ "repo_root": root, "branch": "work" }))
             .await;
-        assert_eq!(refusal(&reply).0, 400, "{root}");
+        assert_eq!(reply.json_error().0, 400, "{root}");
     }
     for body in [
         json!({}),
@@ -202,19 +194,17 @@ async fn bad_requests_delete_nothing() {
         json!({ "branch": "-D" }),
         json!({ "branch": "work", "force": "yes" }),
     ] {
-        assert_eq!(refusal(&shop.delete(body).await).0, 400);
+        assert_eq!(shop.delete(body).await.json_error().0, 400);
     }
     assert_eq!(
-        refusal(
-            &shop
-                .delete(json!({ "branch": "main", "force": true }))
-                .await
-        )
-        .0,
+        shop.delete(json!({ "branch": "main", "force": true }))
+            .await
+            .json_error()
+            .0,
         409
     );
     let phone = &shop.bridge.phone;
-    assert_eq!(refusal(&phone.get("/branch-delete").await).0, 405);
+    assert_eq!(phone.get("/branch-delete").await.json_error().0, 405);
     let request = json!({ "repo_root": root, "branch": "work" });
     assert_eq!(
         Phone::new(&phone.addr, "")
@@ -233,11 +223,11 @@ async fn bad_requests_delete_nothing() {
         ("nowhere/w1", 404),
     ] {
         assert_eq!(
-            refusal(&shop.info(workspace).await).0,
+            shop.info(workspace).await.json_error().0,
             status,
             "{workspace}"
         );
     }
     shop.bridge.backend.stop().await;
-    assert_eq!(refusal(&shop.info("w1").await).0, 502);
+    assert_eq!(shop.info("w1").await.json_error().0, 502);
 }

@@ -1,7 +1,5 @@
 //! `/agents/available`, `/agent/start`, `/agent/stop` and `/agent/restart`, with a script for an agent.
 
-use std::os::unix::fs::PermissionsExt;
-
 use gothalo_core::PaneRef;
 use gothalo_testkit::screens::{composer, shell_dialog};
 use gothalo_testkit::{TestBridge, eventually};
@@ -20,8 +18,7 @@ pub(crate) fn install(bridge: &TestBridge, before: &str) {
         "#!/bin/sh\n{before}\necho \"start $*\" >> ~/log\nwhile printf '\\033[H\\033[J%s\\0337%s\\0338' '{above}❯ ' '{below}'; read line\n\
          do echo \"$line\" >> ~/log; done\n"
     );
-    let path = bridge.home.write("bin/claude", script);
-    std::fs::set_permissions(path, std::fs::Permissions::from_mode(0o755)).unwrap();
+    bridge.home.write_program("bin/claude", script);
 }
 
 async fn ready(before: &str) -> (TestBridge, PaneRef) {

@@ -1,23 +1,8 @@
 //! `POST /herdr`.
 
-use gothalo_testkit::{Phone, ReplayAgent, Reply, TestBridge};
+use gothalo_testkit::{Phone, ReplayAgent, TestBridge};
 use herdr_proto::Method;
 use serde_json::{Value, json};
-
-fn error_of(reply: &Reply) -> (u16, String) {
-    assert_eq!(
-        reply.header("content-type"),
-        "application/json",
-        "{reply:?}"
-    );
-    (
-        reply.status,
-        serde_json::from_str::<Value>(&reply.text).unwrap()["error"]
-            .as_str()
-            .unwrap()
-            .to_owned(),
-    )
-}
 
 #[tokio::test]
 async fn exactly_the_allowed_methods_pass() {
@@ -25,13 +10,12 @@ async fn exactly_the_allowed_methods_pass() {
     let mut passed = Vec::new();
     for method in Method::NAMES {
         // The unknown session stops an allowed call before it can do anything.
-        match error_of(
-            &bridge
-                .phone
-                .post("/herdr", json!({ "method": method, "session": "none" }))
-                .await,
-        )
-        .0
+        match bridge
+            .phone
+            .post("/herdr", json!({ "method": method, "session": "none" }))
+            .await
+            .json_error()
+            .0
         {
             404 => passed.push(*method),
             status => assert_eq!(status, 403, "{method}"),
@@ -55,7 +39,7 @@ async fn errors_are_json_except_for_the_token() {
         (401, "unauthorized")
     );
     assert_eq!(
-        error_of(&bridge.phone.get("/herdr").await),
+        bridge.phone.get("/herdr").await.json_error(),
         (405, "use POST".into())
     );
     for (body, status, start) in [
@@ -96,7 +80,7 @@ async fn errors_are_json_except_for_the_token() {
             "env cannot",
         ),
     ] {
-        let (got, message) = error_of(&bridge.phone.post("/herdr", body).await);
+        let (got, message) = bridge.phone.post("/herdr", body).await.json_error();
         assert!(
             got == status && message.starts_with(start),
             "{start}: {got} {message}"
