@@ -89,10 +89,9 @@ impl Errand {
 
     /// Takes down the pane's notification, if this recipient may have one.
     pub(super) async fn dismiss(self) -> Result<()> {
-        for wait in RETRY_AFTER_S {
-            if self.outdated.is_cancelled() || self.try_dismiss().await? {
-                break;
-            }
+        let mut retries = RETRY_AFTER_S.into_iter();
+        while !self.outdated.is_cancelled() && !self.try_dismiss().await? {
+            let Some(wait) = retries.next() else { break };
             self.outdated
                 .run_until_cancelled(sleep(Duration::from_secs(wait)))
                 .await;

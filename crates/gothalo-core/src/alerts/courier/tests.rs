@@ -287,6 +287,18 @@ async fn an_outage_delays_an_alert_and_a_dismiss_and_a_restart_loses_neither() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn an_alert_and_a_dismiss_are_each_still_tried_after_an_hour() {
+    let scene = Scene::new(&[("a", json!({}))]).await;
+    *scene.post.down_until.lock() = 3600;
+    scene.raise(Kind::Blocked).await.await;
+    assert_eq!(scene.after(5000).await, ["4130 a Needs you"]);
+
+    *scene.post.down_until.lock() = 5000 + 3600;
+    scene.resolve().await;
+    assert_eq!(scene.after(5000).await, ["9130 a dismiss"]);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_revoked_device_gets_nothing_that_was_still_waiting() {
     let scene = Scene::new(&[
         ("slow", json!({})),
