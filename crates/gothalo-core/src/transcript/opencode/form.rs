@@ -26,6 +26,7 @@ pub(crate) enum Reply {
 }
 
 /// What became of a [`Reply`].
+#[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Settled {
     Now,
     Earlier,
@@ -172,13 +173,12 @@ impl Form {
         match status {
             Ok(status) if status.is_success() => Settled::Now,
             Ok(StatusCode::CONFLICT) => Settled::Earlier,
-            Ok(_) | Err(TranscriptError::File(_)) => Settled::No,
-            Err(TranscriptError::Store(cause))
-                if matches!(cause.downcast_ref(), Some(OutboundError::Connect(_))) =>
-            {
-                Settled::No
-            }
-            Err(_) => Settled::Perhaps,
+            Err(TranscriptError::Store(cause)) => match cause.downcast_ref() {
+                // Any failure but the client's own came before there was a request to send.
+                Some(OutboundError::Connect(_)) | None => Settled::No,
+                Some(_) => Settled::Perhaps,
+            },
+            Ok(_) | Err(_) => Settled::No,
         }
     }
 
@@ -203,4 +203,61 @@ impl Field {
 
 fn filled(text: &Option<String>) -> Option<&str> {
     text.as_deref().filter(|text| !text.trim().is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use bytes::Bytes;
+    use http::{Request, Response};
+
+    use super::*;
+    use crate::outbound::{Limits, Outbound};
+
+    struct Failing(fn() -> OutboundError);
+
+    #[async_trait::async_trait]
+    impl Outbound for Failing {
+        async fn send(
+            &self,
+            _: Request<Bytes>,
+            _: Limits,
+        ) -> Result<Response<Bytes>, OutboundError> {
+            Err(self.0())
+        }
+    }
+
+    #[tokio::test]
+    async fn only_a_reply_that_was_sent_may_have_arrived() {
+        let broken: fn() -> _ = || OutboundError::Broken("reset".into());
+        let refused = || OutboundError::Connect("refused".into());
+        let described = r#"{"url":"http://127.0.0.1:1"}"#;
+        for (description, failure, was_sent) in [
+            (Some(described), broken, true),
+            (Some(described), refused, false),
+            // The service is restarting, and has yet to write its address.
+            (Some(""), broken, false),
+            (None, broken, false),
+        ] {
+            let dir = tempfile::tempdir().unwrap();
+            let file = dir.path().join("service.json");
+            if let Some(description) = description {
+                std::fs::write(&file, description).unwrap();
+            }
+            let form = Form {
+                service: Service::new(file, Arc::new(Failing(failure))),
+                path: "/api/session/s/form/f".into(),
+                fields: Vec::new(),
+            };
+            for reply in [Reply::Answer(json!({})), Reply::Cancel] {
+                let expected = if was_sent {
+                    Settled::Perhaps
+                } else {
+                    Settled::No
+                };
+                assert_eq!(form.settle(&reply).await, expected, "{description:?}");
+            }
+        }
+    }
 }
