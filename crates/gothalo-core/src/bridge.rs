@@ -184,6 +184,7 @@ impl Bridge {
         bridge.background(Self::expire_devices);
         // Watchers of the model start before the first session, so that they miss nothing.
         bridge.start_alerts();
+        bridge.start_timeline();
         bridge.start_conversations();
         bridge.background(Self::tell_untold_changes);
         let config = &bridge.0.config;

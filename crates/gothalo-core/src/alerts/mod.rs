@@ -4,6 +4,7 @@
 //! decision and hands alerts to the courier, which takes one to each recipient under that
 //! recipient's [`Rules`]. All that is owed is in the store, so a restart picks up where it stopped.
 
+mod addresses;
 mod awake;
 mod buttons;
 mod calls;
@@ -92,6 +93,5 @@ impl Bridge {
         if let Some(power) = self.0.alerts.stay_awake.clone() {
             self.background(|bridge| bridge.stay_awake(power));
         }
-        self.start_timeline();
     }
 }

@@ -3,7 +3,9 @@
 //! Everything that can be checked is checked before anything is made. Operations on one pane run one
 //! at a time, in a queue of their own: a start takes seconds, and its agent may need an answer meanwhile.
 
+mod foreground;
 mod kinds;
+mod launch;
 mod panes;
 mod restart;
 mod shell;
@@ -11,9 +13,10 @@ mod start;
 mod stop;
 
 pub use kinds::{Available, AvailableAgent};
+pub use launch::FirstPrompt;
 pub use panes::{Direction, NewPane, PaneMade, PaneRequest};
 pub use restart::{RestartRequest, Restarted};
-pub use start::{FirstPrompt, StartRequest, Started};
+pub use start::{StartRequest, Started};
 
 use crate::PaneRef;
 use crate::queue::Queues;

@@ -1,22 +1,19 @@
 //! Replaces an agent with a new one of its kind, which may carry on its conversation.
 
-use std::time::Duration;
-
 use herdr_proto::AgentSessionRefKind;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::shell::parent;
-use super::start::{Launch, default_name};
+use super::foreground::parent;
+use super::launch::Launch;
+use super::shell::SHELL_START;
+use super::start::default_name;
 use super::{FirstPrompt, NewPane, given};
 use crate::directory::check_directory;
 use crate::events::BridgeEvent;
 use crate::guard::check_size;
 use crate::transcript::Locator;
 use crate::{Agent, Bridge, Environment, ErrorKind, PaneRef, Result};
-
-/// For the shell of a pane that had to be made.
-const SHELL_START: Duration = Duration::from_secs(15);
 
 /// How to restart an agent.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 
-use super::shell::POLL;
-use super::start::agent_at;
+use super::foreground::POLL;
+use super::launch::agent_at;
 use crate::events::BridgeEvent;
 use crate::live::no_such_agent;
 use crate::{Agent, Bridge, ErrorKind, PaneRef, Result};
