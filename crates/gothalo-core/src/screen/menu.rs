@@ -2,7 +2,18 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use super::{Choice, Input, Meaning, Prompt, Step, Unanswerable, text};
+use super::{Choice, Input, Meaning, Prompt, PromptKind, Step, Unanswerable, text};
+
+// Why an answer does not fit, in the same words for every agent.
+pub(super) const DESK_TEXT: &str = "The prompt's text field holds something typed at the computer.";
+pub(super) const EMPTY: &str = "The answer is empty.";
+pub(super) const NO_HIGHLIGHT: &str = "The highlighted option cannot be told from the screen.";
+pub(super) const NO_REFUSAL: &str = "This prompt cannot be declined.";
+pub(super) const NO_TEXT: &str = "This prompt does not take text.";
+pub(super) const ONE_OPTION: &str = "This prompt takes one option, not several.";
+
+/// The next input towards an answer, or why there is none.
+pub(super) type Planned = Result<Step, Unanswerable>;
 
 /// One option as it is laid out on screen.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -71,6 +82,36 @@ pub(super) fn choice(prompt: &Prompt, index: u32) -> Result<&Choice, Unanswerabl
     found.ok_or_else(|| Unanswerable(format!("This prompt has no option {index}.")))
 }
 
+/// The first option that refuses.
+pub(super) fn refusal(prompt: &Prompt) -> Result<&Choice, Unanswerable> {
+    let found = prompt
+        .choices
+        .iter()
+        .find(|choice| choice.meaning == Meaning::Decline);
+    found.map_or_else(|| refuse(NO_REFUSAL), Ok)
+}
+
+/// Fails unless `wanted` names checkboxes only. A text field counts as one once it `is_written`.
+pub(super) fn check_boxes(
+    prompt: &Prompt,
+    wanted: &[u32],
+    is_written: fn(&Choice) -> bool,
+) -> Result<(), Unanswerable> {
+    if prompt.kind != PromptKind::MultipleChoice {
+        return refuse(ONE_OPTION);
+    }
+    if wanted.is_empty() {
+        return refuse("Choose at least one option.");
+    }
+    for &index in wanted {
+        let choice = choice(prompt, index)?;
+        if choice.checked.is_none() || choice.opens_text && !is_written(choice) {
+            return refuse(&format!("Option {index} is not a box to check."));
+        }
+    }
+    Ok(())
+}
+
 /// The arrow key, `back` or `forward`, that moves the highlight one place towards option `index`,
 /// or `None` when it is there.
 pub(super) fn towards(
@@ -81,7 +122,7 @@ pub(super) fn towards(
     choice(prompt, index)?;
     let mut highlighted = prompt.choices.iter().filter(|choice| choice.selected);
     let (Some(current), None) = (highlighted.next(), highlighted.next()) else {
-        return refuse("The highlighted option cannot be told from the screen.");
+        return refuse(NO_HIGHLIGHT);
     };
     let key = if current.index > index { back } else { forward };
     Ok((current.index != index).then(|| press(key)))

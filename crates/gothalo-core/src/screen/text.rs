@@ -62,6 +62,11 @@ pub(crate) fn ink(text: &str) -> impl DoubleEndedIterator<Item = char> {
     text.chars().filter(|c| !c.is_whitespace())
 }
 
+/// How many lines a paste has, whichever line ends it uses.
+pub(super) fn line_count(pasted: &str) -> usize {
+    pasted.replace("\r\n", "\n").split(['\n', '\r']).count()
+}
+
 /// Whether an agent may take this paste for the path of a picture, and attach that in its place.
 pub(super) fn is_picture(pasted: &str) -> bool {
     const ENDS: [&str; 5] = [".png", ".jpg", ".jpeg", ".gif", ".webp"];

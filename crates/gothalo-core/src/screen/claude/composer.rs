@@ -176,7 +176,7 @@ fn holds_text(draft: &str, pasted: &str) -> bool {
     else {
         return false;
     };
-    let breaks = pasted.replace("\r\n", "\n").matches(['\n', '\r']).count();
+    let breaks = text::line_count(pasted) - 1;
     match label.trim_start_matches(|c: char| c.is_ascii_digit()) {
         "" => breaks == 0 && pasted.encode_utf16().count() > LONGEST_SHOWN,
         count => count.trim_end_matches('s') == format!(" +{breaks} line"),

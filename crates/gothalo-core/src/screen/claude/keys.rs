@@ -13,20 +13,14 @@
 //! the trust dialog it quits. Shift+Tab accepts an edit or a plan. A permission dialog ignores
 //! keys for about its first 300 ms.
 
-use crate::screen::menu::{self, commit, paste, press, refuse};
-use crate::screen::{Answer, Choice, Meaning, Prompt, PromptKind, Step, Unanswerable, text};
+use crate::screen::menu::{self, Planned, commit, paste, press, refuse};
+use crate::screen::{Answer, Choice, Meaning, Prompt, PromptKind, Step, text};
 
 const ARROWS: [&str; 2] = ["up", "down"];
-const DESK_TEXT: &str = "The prompt's text field holds something typed at the computer.";
-
-type Planned = Result<Step, Unanswerable>;
 
 pub(super) fn step(prompt: &Prompt, answer: &Answer) -> Planned {
     match answer {
-        Answer::Decline if prompt.choices.iter().any(|c| c.meaning == Meaning::Decline) => {
-            Ok(commit("esc"))
-        }
-        Answer::Decline => refuse("This prompt cannot be declined."),
+        Answer::Decline => menu::refusal(prompt).map(|_| commit("esc")),
         Answer::Option(index) => pick(prompt, menu::choice(prompt, *index)?),
         Answer::Options(wanted) => check(prompt, wanted),
         Answer::Text(text) => write(prompt, text),
@@ -47,7 +41,7 @@ fn pick(prompt: &Prompt, choice: &Choice) -> Planned {
     }
     // Of a permission's options, only a field has a description.
     if choice.description.is_some() && (choice.opens_text || prompt.kind.is_permission()) {
-        return refuse(DESK_TEXT);
+        return refuse(menu::DESK_TEXT);
     }
     match (choice.opens_text, choice.selected) {
         (true, true) => refuse("This option takes text."),
@@ -70,18 +64,7 @@ fn on_button(prompt: &Prompt) -> bool {
 }
 
 fn check(prompt: &Prompt, wanted: &[u32]) -> Planned {
-    if prompt.kind != PromptKind::MultipleChoice {
-        return refuse("This prompt takes one option, not several.");
-    }
-    if wanted.is_empty() {
-        return refuse("Choose at least one option.");
-    }
-    for &index in wanted {
-        let choice = menu::choice(prompt, index)?;
-        if choice.checked.is_none() || choice.opens_text && choice.description.is_none() {
-            return refuse(&format!("Option {index} is not a box to check."));
-        }
-    }
+    menu::check_boxes(prompt, wanted, |field| field.description.is_some())?;
     let is_wrong = |c: &&Choice| {
         c.checked
             .is_some_and(|checked| checked != wanted.contains(&c.index))
@@ -118,13 +101,13 @@ fn write(prompt: &Prompt, text: &str) -> Planned {
         .find(|choice| choice.opens_text)
         .or_else(refusal);
     let Some(field) = field.filter(|_| prompt.takes_text) else {
-        return refuse("This prompt does not take text.");
+        return refuse(menu::NO_TEXT);
     };
     if text.trim().is_empty() {
-        return refuse("The answer is empty.");
+        return refuse(menu::EMPTY);
     }
     let written = match &field.description {
-        Some(held) if !text::same_ink(held, text) => return refuse(DESK_TEXT),
+        Some(held) if !text::same_ink(held, text) => return refuse(menu::DESK_TEXT),
         held => held.is_some(),
     };
     if written && field.checked == Some(true) {

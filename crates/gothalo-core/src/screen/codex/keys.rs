@@ -12,13 +12,11 @@
 //! still move the highlight, and Enter sends the highlighted option with the notes. So free text
 //! is a note on "None of the above". An approval takes keys as soon as it is drawn.
 
-use crate::screen::menu::{self, commit, paste, press, refuse};
-use crate::screen::{Answer, Choice, Meaning, Prompt, PromptKind, Step, Unanswerable};
+use crate::screen::menu::{self, Planned, commit, paste, press, refuse};
+use crate::screen::{Answer, Choice, Meaning, Prompt, PromptKind};
 
 const ARROWS: [&str; 2] = ["up", "down"];
-const DESK_TEXT: &str = "The prompt's notes hold something typed at the computer.";
-
-type Planned = Result<Step, Unanswerable>;
+const DESK_NOTES: &str = "The prompt's notes hold something typed at the computer.";
 
 pub(super) fn step(prompt: &Prompt, answer: &Answer) -> Planned {
     match answer {
@@ -32,9 +30,9 @@ pub(super) fn step(prompt: &Prompt, answer: &Answer) -> Planned {
                 pick(prompt, choice)
             }
             Some(_) => Ok(commit("esc")),
-            None => refuse("This prompt cannot be declined."),
+            None => refuse(menu::NO_REFUSAL),
         },
-        Answer::Options(_) => refuse("This prompt takes one option, not several."),
+        Answer::Options(_) => refuse(menu::ONE_OPTION),
         Answer::Text(text) => write(prompt, text),
     }
 }
@@ -50,7 +48,7 @@ fn pick(prompt: &Prompt, choice: &Choice) -> Planned {
         (Some(_), Some(_)) => press("tab"),
         (None, Some("")) if choice.selected => commit("enter"),
         (None, Some("")) => press("tab"),
-        (None, Some(_)) => return refuse(DESK_TEXT),
+        (None, Some(_)) => return refuse(DESK_NOTES),
         (None, None) if !moves_only && choice.index <= 9 => commit(choice.index),
         (None, None) => {
             menu::towards(prompt, choice.index, ARROWS)?.unwrap_or_else(|| commit("enter"))
@@ -61,16 +59,16 @@ fn pick(prompt: &Prompt, choice: &Choice) -> Planned {
 fn write(prompt: &Prompt, text: &str) -> Planned {
     let last = prompt.choices.iter().rfind(|choice| choice.key.is_none());
     let Some(none) = last.filter(|_| prompt.takes_text) else {
-        return refuse("This prompt does not take text.");
+        return refuse(menu::NO_TEXT);
     };
     if text.trim().is_empty() {
-        return refuse("The answer is empty.");
+        return refuse(menu::EMPTY);
     }
     let next = match prompt.typed.as_deref() {
         None => press("tab"),
         Some("") => paste(text),
         Some(typed) if super::composer::holds(typed, text) => commit("enter"),
-        Some(_) => return refuse(DESK_TEXT),
+        Some(_) => return refuse(DESK_NOTES),
     };
     Ok(menu::towards(prompt, none.index, ARROWS)?.unwrap_or(next))
 }

@@ -17,8 +17,6 @@ const MOST_ROWS: usize = 8;
 const TWO_RULES_FROM: usize = 64;
 /// The icons that text scrolled to the start of the input is unlikely to be mistaken for.
 const RARE_ICONS: [char; 4] = ['❯', '⚕', '⚠', '✎'];
-/// Stands for the start of a text that has scrolled out of view.
-const SCROLLED: char = '…';
 /// The grey of a suggestion from the history, at each colour depth.
 const SUGGESTION: [Colour; 3] = [
     Colour::Rgb(0x66, 0x66, 0x66),
@@ -92,7 +90,7 @@ impl Input {
                 (found.0, found.1.to_owned())
             }
             _ if rows.len() == MOST_ROWS && has_status => {
-                (scrolled_mode(hint), format!("{SCROLLED}{shown}"))
+                (scrolled_mode(hint), text::SCROLLED.to_owned() + &shown)
             }
             _ => return None,
         };
@@ -147,22 +145,15 @@ fn scrolled_mode(hint: &str) -> Mode {
 
 /// Whether Hermes would show a file's name in place of this paste.
 pub(super) fn is_folded(text: &str) -> bool {
-    line_count(text) > 5 || text.chars().count() >= 2000
+    text::line_count(text) > 5 || text.chars().count() >= 2000
 }
 
 pub(super) fn holds(draft: &str, text: &str) -> bool {
-    let ink = |text: &str| text::ink(text).collect::<String>();
-    let (shown, wanted) = (ink(draft), ink(&text.replace('\t', "^I")));
+    let shown: String = text::ink(draft).collect();
     let folded = shown.strip_prefix("[Pastedtext#").and_then(|rest| {
         let (lines, path) = rest.split_once(':')?.1.split_once("lines→")?;
         (path.find(".txt]") == Some(path.len().checked_sub(5)?)).then_some(lines)
     });
-    let end = shown.strip_prefix(SCROLLED).filter(|end| !end.is_empty());
-    shown == wanted
-        || folded.is_some_and(|lines| lines == line_count(text).to_string())
-        || end.is_some_and(|end| wanted.ends_with(end))
-}
-
-fn line_count(text: &str) -> usize {
-    text.replace("\r\n", "\n").split(['\n', '\r']).count()
+    text::shows(draft, &text.replace('\t', "^I"))
+        || folded.is_some_and(|lines| lines == text::line_count(text).to_string())
 }

@@ -10,23 +10,14 @@
 //! Each dialog closes by itself after a minute or two.
 
 use super::input;
-use crate::screen::menu::{self, commit, paste, press, refuse};
-use crate::screen::{Answer, Choice, Meaning, Prompt, Step, Unanswerable};
-
-type Planned = Result<Step, Unanswerable>;
+use crate::screen::menu::{self, Planned, commit, paste, press, refuse};
+use crate::screen::{Answer, Choice, Prompt};
 
 pub(super) fn step(prompt: &Prompt, answer: &Answer) -> Planned {
     match answer {
-        Answer::Decline => match prompt
-            .choices
-            .iter()
-            .find(|c| c.meaning == Meaning::Decline)
-        {
-            Some(choice) => pick(prompt, choice),
-            None => refuse("This prompt cannot be declined."),
-        },
+        Answer::Decline => pick(prompt, menu::refusal(prompt)?),
         Answer::Option(index) => pick(prompt, menu::choice(prompt, *index)?),
-        Answer::Options(_) => refuse("This prompt takes one option, not several."),
+        Answer::Options(_) => refuse(menu::ONE_OPTION),
         Answer::Text(text) => write(prompt, text),
     }
 }
@@ -43,7 +34,7 @@ fn pick(prompt: &Prompt, choice: &Choice) -> Planned {
 
 fn write(prompt: &Prompt, text: &str) -> Planned {
     if text.trim().is_empty() {
-        return refuse("The answer is empty.");
+        return refuse(menu::EMPTY);
     }
     // A question, unlike the composer, would pass on the name of the file and not the text.
     if prompt.takes_text && input::is_folded(text) {
@@ -51,10 +42,10 @@ fn write(prompt: &Prompt, text: &str) -> Planned {
     }
     let field = prompt.choices.iter().find(|choice| choice.opens_text);
     match (prompt.typed.as_deref(), field) {
-        (None, None) => refuse("This prompt does not take text."),
+        (None, None) => refuse(menu::NO_TEXT),
         (None, Some(field)) => pick(prompt, field),
         (Some(""), _) => Ok(paste(text)),
         (Some(typed), _) if input::holds(typed, text) => Ok(commit("enter")),
-        (Some(_), _) => refuse("The prompt's text field holds something typed at the computer."),
+        (Some(_), _) => refuse(menu::DESK_TEXT),
     }
 }

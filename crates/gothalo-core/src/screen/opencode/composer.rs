@@ -54,11 +54,7 @@ pub(super) fn is_busy(layout: &Layout) -> bool {
 }
 
 pub(super) fn holds(draft: &str, text: &str) -> bool {
-    let lines = text
-        .trim()
-        .replace("\r\n", "\n")
-        .split(['\n', '\r'])
-        .count();
+    let lines = text::line_count(text.trim());
     shows(draft, text)
         || (lines >= 3 || text.trim().encode_utf16().count() > 150)
             && draft == format!("[Pasted ~{lines} lines]")

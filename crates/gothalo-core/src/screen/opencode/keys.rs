@@ -14,24 +14,12 @@
 //! is typed there. Its Always allow has no second page: highlighting it changes the dialog's text.
 
 use super::composer::shows;
-use crate::screen::menu::{self, commit, paste, press, refuse};
+use crate::screen::menu::{self, Planned, commit, paste, press, refuse};
 use crate::screen::{Answer, Choice, Meaning, Prompt, PromptKind, Step, Unanswerable};
-
-const DESK_TEXT: &str = "The prompt's text field holds something typed at the computer.";
-const NO_HIGHLIGHT: &str = "The highlighted option cannot be told from the screen.";
-
-type Planned = Result<Step, Unanswerable>;
 
 pub(super) fn step(prompt: &Prompt, answer: &Answer) -> Planned {
     match answer {
-        Answer::Decline => match prompt
-            .choices
-            .iter()
-            .find(|c| c.meaning == Meaning::Decline)
-        {
-            Some(choice) => pick(prompt, choice),
-            None => refuse("This prompt cannot be declined."),
-        },
+        Answer::Decline => pick(prompt, menu::refusal(prompt)?),
         Answer::Option(index) => pick(prompt, menu::choice(prompt, *index)?),
         Answer::Options(wanted) => check(prompt, wanted),
         Answer::Text(text) => write(prompt, text),
@@ -83,7 +71,7 @@ fn activate(prompt: &Prompt, choice: &Choice, commits: bool) -> Planned {
         return if typed.is_empty() {
             close(prompt)
         } else {
-            refuse(DESK_TEXT)
+            refuse(menu::DESK_TEXT)
         };
     }
     let on_field = field(prompt).is_some_and(|field| field.selected);
@@ -98,18 +86,7 @@ fn activate(prompt: &Prompt, choice: &Choice, commits: bool) -> Planned {
 }
 
 fn check(prompt: &Prompt, wanted: &[u32]) -> Planned {
-    if prompt.kind != PromptKind::MultipleChoice {
-        return refuse("This prompt takes one option, not several.");
-    }
-    if wanted.is_empty() {
-        return refuse("Choose at least one option.");
-    }
-    for &index in wanted {
-        let choice = menu::choice(prompt, index)?;
-        if choice.checked.is_none() || choice.opens_text && !is_written(choice) {
-            return refuse(&format!("Option {index} is not a box to check."));
-        }
-    }
+    menu::check_boxes(prompt, wanted, is_written)?;
     let is_wrong = |c: &&Choice| c.checked == Some(!wanted.contains(&c.index));
     match (
         prompt.choices.iter().find(is_wrong),
@@ -118,16 +95,16 @@ fn check(prompt: &Prompt, wanted: &[u32]) -> Planned {
         (Some(choice), _) => activate(prompt, choice, false),
         (None, None) => Ok(commit("tab")),
         (None, Some("")) => close(prompt),
-        (None, Some(_)) => refuse(DESK_TEXT),
+        (None, Some(_)) => refuse(menu::DESK_TEXT),
     }
 }
 
 fn write(prompt: &Prompt, text: &str) -> Planned {
     if !prompt.takes_text {
-        return refuse("This prompt does not take text.");
+        return refuse(menu::NO_TEXT);
     }
     if text.trim().is_empty() {
-        return refuse("The answer is empty.");
+        return refuse(menu::EMPTY);
     }
     match (prompt.typed.as_deref(), field(prompt)) {
         (Some(""), _) => Ok(paste(text)),
@@ -135,11 +112,11 @@ fn write(prompt: &Prompt, text: &str) -> Planned {
             enter(prompt, prompt.kind != PromptKind::MultipleChoice)
         }
         (None, Some(field)) => match &field.description {
-            Some(held) if !shows(held, text) => refuse(DESK_TEXT),
+            Some(held) if !shows(held, text) => refuse(menu::DESK_TEXT),
             _ if is_written(field) => Ok(commit("tab")),
             _ => activate(prompt, field, false),
         },
-        _ => refuse(DESK_TEXT),
+        _ => refuse(menu::DESK_TEXT),
     }
 }
 
@@ -154,7 +131,7 @@ fn field(prompt: &Prompt) -> Option<&Choice> {
 
 fn highlighted(prompt: &Prompt) -> Result<&Choice, Unanswerable> {
     let found = prompt.choices.iter().find(|choice| choice.selected);
-    found.map_or_else(|| refuse(NO_HIGHLIGHT), Ok)
+    found.map_or_else(|| refuse(menu::NO_HIGHLIGHT), Ok)
 }
 
 fn enter(prompt: &Prompt, commits: bool) -> Planned {

@@ -16,8 +16,6 @@ use super::{
 const MOST_FOOTER_ROWS: usize = 6;
 /// The spinner is the last row above the editor but for those of extensions.
 const MOST_ROWS_TO_SPINNER: usize = 6;
-/// Stands for the part of a draft that has scrolled out of view.
-const SCROLLED: &str = "…";
 
 pub(super) struct Pi;
 
@@ -40,7 +38,7 @@ impl Reader for Pi {
 
     fn holds(&self, draft: &str, text: &str) -> bool {
         let stored = text.replace("\r\n", "\n").replace('\t', "    ");
-        let lines = stored.split(['\n', '\r']).count();
+        let lines = text::line_count(text);
         let size = if lines > 10 {
             format!("+{lines} lines]")
         } else {
@@ -49,14 +47,7 @@ impl Reader for Pi {
         let folded = draft
             .strip_prefix("[paste #")
             .and_then(|rest| rest.split_once(' '));
-        let ink = |text| text::ink(text).collect::<String>();
-        let end = draft
-            .strip_prefix(SCROLLED)
-            .map(ink)
-            .filter(|end| !end.is_empty());
-        text::same_ink(draft, text)
-            || folded.is_some_and(|(_number, shown)| shown == size)
-            || end.is_some_and(|end| ink(text).ends_with(&end))
+        text::shows(draft, text) || folded.is_some_and(|(_number, shown)| shown == size)
     }
 }
 
@@ -90,7 +81,7 @@ fn read(lines: &[Line]) -> Option<Reading> {
     } else {
         let more = |rule: &Line| {
             if rule.text.contains("more") {
-                SCROLLED
+                text::SCROLLED
             } else {
                 ""
             }

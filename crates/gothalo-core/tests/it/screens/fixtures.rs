@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use gothalo_core::screen::{Focus, Prompt, READERS, Reader, Reading, Screen};
+use gothalo_core::screen::{Answer, Focus, Input, Prompt, READERS, Reader, Reading, Screen};
 
 /// One captured screen.
 pub(super) struct Fixture {
@@ -50,6 +50,11 @@ impl Fixture {
         self.name.split('.').next().unwrap()
     }
 
+    /// The screen without its colours.
+    pub(super) fn plain(&self) -> String {
+        Screen::parse(&self.text).text()
+    }
+
     pub(super) fn read(&self) -> Reading {
         self.reader.read(&Screen::parse(&self.text))
     }
@@ -72,4 +77,24 @@ pub(super) fn directory(kind: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR"))
         .join("tests/screens")
         .join(kind)
+}
+
+/// Checks the next input for each answer: a key, with `!` if it commits, `paste` or `refused`.
+pub(super) fn check_plans(kind: &str, plans: &[(&str, Answer, &str)]) {
+    for (name, answer, expected) in plans {
+        let fixture = Fixture::named(kind, name);
+        let planned = match fixture.reader.step(&fixture.prompt().unwrap(), answer) {
+            Ok(step) => match step.input {
+                Input::Key(key) if step.commits => format!("{key}!"),
+                Input::Key(key) => key,
+                Input::Paste(_) => "paste".to_owned(),
+            },
+            Err(_) => "refused".to_owned(),
+        };
+        assert_eq!(planned, *expected, "{fixture}: {answer:?}");
+    }
+}
+
+pub(super) fn text(text: &str) -> Answer {
+    Answer::Text(text.to_owned())
 }

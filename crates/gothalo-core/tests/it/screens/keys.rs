@@ -1,72 +1,53 @@
 //! The input that Claude Code and Codex are sent for an answer, and what their message boxes hold.
 
-use gothalo_core::screen::{Answer, Focus, Input, reader};
+use gothalo_core::screen::{Answer, Focus, reader};
 
-use super::fixtures::Fixture;
-
-/// Each case ends in the expected key, with `!` if it commits, or `paste`, or `refused`.
-fn check(kind: &str, cases: &[(&str, Answer, &str)]) {
-    for (shot, answer, expected) in cases {
-        let fixture = Fixture::named(kind, &format!("{shot}.80"));
-        let planned = match fixture.reader.step(&fixture.prompt().unwrap(), answer) {
-            Ok(step) => match step.input {
-                Input::Key(key) => key + if step.commits { "!" } else { "" },
-                Input::Paste(_) => "paste".to_owned(),
-            },
-            Err(_) => "refused".to_owned(),
-        };
-        assert_eq!(planned, *expected, "{answer:?} on {fixture}");
-    }
-}
-
-fn text(text: &str) -> Answer {
-    Answer::Text(text.to_owned())
-}
+use super::fixtures::{Fixture, check_plans, text};
 
 #[test]
 fn claude_gets_the_fewest_keys() {
     use Answer::{Decline, Option as Pick, Options};
     let feedback = "Use a different name, because this one is already taken by the release script";
-    check(
+    check_plans(
         "claude",
         &[
-            ("shell", Pick(1), "1!"),
-            ("shell+moved", Pick(1), "1!"),
-            ("shell", Pick(5), "refused"),
-            ("shell", Decline, "esc!"),
-            ("shell", Options(vec![1]), "refused"),
-            ("shell+amend", Pick(1), "enter!"),
-            ("shell+feedback", Pick(1), "up"),
-            ("shell", text(feedback), "up"),
-            ("shell", text(" "), "refused"),
-            ("shell+amend", text(feedback), "down"),
-            ("shell+feedback", text(feedback), "paste"),
-            ("shell+typed", text(feedback), "enter!"),
-            ("shell+typed", text("Something else"), "refused"),
-            ("shell+left", Pick(4), "refused"),
-            ("fetch", text(feedback), "refused"),
-            ("trust", Pick(2), "down"),
-            ("trust+moved", Pick(2), "enter!"),
-            ("plan", text("More"), "3"),
-            ("plan+field", Pick(2), "up"),
-            ("plan+typed", text("Cover unicode names too"), "enter!"),
-            ("ask", Pick(2), "2!"),
-            ("ask", Pick(4), "4"),
-            ("ask", Pick(0), "esc!"),
-            ("ask+field", Pick(4), "refused"),
-            ("ask+left", Pick(4), "refused"),
-            ("multi", Pick(2), "2"),
-            ("multi+field", Pick(2), "refused"),
-            ("multi", Options(vec![]), "refused"),
-            ("multi", Options(vec![4]), "refused"),
-            ("multi+checked", Options(vec![3]), "2"),
-            ("multi+checked", Options(vec![2]), "tab"),
-            ("multi+submit", Options(vec![2]), "up"),
-            ("multi+submit", Options(vec![2, 4]), "enter!"),
-            ("multi", text("Spelling"), "down"),
-            ("multi+typed", text("Spelling"), "down"),
-            ("multi+submit", text("Spelling"), "enter!"),
-            ("form-review", Pick(1), "1!"),
+            ("shell.80", Pick(1), "1!"),
+            ("shell+moved.80", Pick(1), "1!"),
+            ("shell.80", Pick(5), "refused"),
+            ("shell.80", Decline, "esc!"),
+            ("shell.80", Options(vec![1]), "refused"),
+            ("shell+amend.80", Pick(1), "enter!"),
+            ("shell+feedback.80", Pick(1), "up"),
+            ("shell.80", text(feedback), "up"),
+            ("shell.80", text(" "), "refused"),
+            ("shell+amend.80", text(feedback), "down"),
+            ("shell+feedback.80", text(feedback), "paste"),
+            ("shell+typed.80", text(feedback), "enter!"),
+            ("shell+typed.80", text("Something else"), "refused"),
+            ("shell+left.80", Pick(4), "refused"),
+            ("fetch.80", text(feedback), "refused"),
+            ("trust.80", Pick(2), "down"),
+            ("trust+moved.80", Pick(2), "enter!"),
+            ("plan.80", text("More"), "3"),
+            ("plan+field.80", Pick(2), "up"),
+            ("plan+typed.80", text("Cover unicode names too"), "enter!"),
+            ("ask.80", Pick(2), "2!"),
+            ("ask.80", Pick(4), "4"),
+            ("ask.80", Pick(0), "esc!"),
+            ("ask+field.80", Pick(4), "refused"),
+            ("ask+left.80", Pick(4), "refused"),
+            ("multi.80", Pick(2), "2"),
+            ("multi+field.80", Pick(2), "refused"),
+            ("multi.80", Options(vec![]), "refused"),
+            ("multi.80", Options(vec![4]), "refused"),
+            ("multi+checked.80", Options(vec![3]), "2"),
+            ("multi+checked.80", Options(vec![2]), "tab"),
+            ("multi+submit.80", Options(vec![2]), "up"),
+            ("multi+submit.80", Options(vec![2, 4]), "enter!"),
+            ("multi.80", text("Spelling"), "down"),
+            ("multi+typed.80", text("Spelling"), "down"),
+            ("multi+submit.80", text("Spelling"), "enter!"),
+            ("form-review.80", Pick(1), "1!"),
         ],
     );
 }
@@ -74,23 +55,23 @@ fn claude_gets_the_fewest_keys() {
 #[test]
 fn codex_gets_the_fewest_keys() {
     use Answer::{Decline, Option as Pick};
-    check(
+    check_plans(
         "codex",
         &[
-            ("shell+moved", Pick(1), "1!"),
-            ("shell", Decline, "esc!"),
-            ("shell", text("No"), "refused"),
-            ("trust", Pick(1), "enter!"),
-            ("trust+moved", Pick(1), "up"),
-            ("upgrade", Decline, "refused"),
-            ("plan", Pick(3), "3!"),
-            ("ask", Pick(2), "2!"),
-            ("ask", text("Redis"), "down"),
-            ("ask+notes", Pick(1), "tab"),
-            ("ask+notes", Decline, "tab"),
-            ("ask+typed", Pick(2), "refused"),
-            ("ask+typed", text("Redis"), "refused"),
-            ("form-unanswered", Pick(2), "down"),
+            ("shell+moved.80", Pick(1), "1!"),
+            ("shell.80", Decline, "esc!"),
+            ("shell.80", text("No"), "refused"),
+            ("trust.80", Pick(1), "enter!"),
+            ("trust+moved.80", Pick(1), "up"),
+            ("upgrade.80", Decline, "refused"),
+            ("plan.80", Pick(3), "3!"),
+            ("ask.80", Pick(2), "2!"),
+            ("ask.80", text("Redis"), "down"),
+            ("ask+notes.80", Pick(1), "tab"),
+            ("ask+notes.80", Decline, "tab"),
+            ("ask+typed.80", Pick(2), "refused"),
+            ("ask+typed.80", text("Redis"), "refused"),
+            ("form-unanswered.80", Pick(2), "down"),
         ],
     );
 }

@@ -51,7 +51,7 @@ fn a_saved_text_file_reads_like_the_screen() {
         // This draft has pushed the footer away, so only its shade tells it from a message.
         .filter(|f| f.scene() != "shaded-scrolled")
     {
-        let plain = Screen::parse(&fixture.text).text().replace('\n', "  \r\n");
+        let plain = fixture.plain().replace('\n', "  \r\n");
         let mut saved = read(fixture.reader.kind(), &format!("\u{feff}{plain}\r\n\r\n"));
         let mut coloured = fixture.read();
         if fixture.scene() == "ask-yes" || fixture.name.ends_with(".40") {
@@ -251,7 +251,7 @@ fn text_typed_after_yes_is_not_taken_for_a_label() {
 #[test]
 fn an_edit_is_not_offered_before_its_diff_is_drawn() {
     for name in ["edit.40", "edit.80"] {
-        let drawn = Screen::parse(&Fixture::named("claude", name).text).text();
+        let drawn = Fixture::named("claude", name).plain();
         assert!(prompt("claude", &drawn).detail.contains("Hello"), "{name}");
         let (above, _) = drawn.split_once("╌\n").unwrap();
         let (_, below) = drawn.rsplit_once("\n╌").unwrap();

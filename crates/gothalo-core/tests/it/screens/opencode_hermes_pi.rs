@@ -2,7 +2,7 @@
 
 use gothalo_core::screen::{Answer, Focus, Input, Prompt, PromptKind, Screen, reader};
 
-use super::fixtures::Fixture;
+use super::fixtures::{Fixture, check_plans, text};
 
 const KINDS: [&str; 3] = ["opencode", "hermes", "pi"];
 
@@ -17,34 +17,10 @@ fn prompt(kind: &str, text: &str) -> Option<Prompt> {
     }
 }
 
-fn plain(fixture: &Fixture) -> String {
-    Screen::parse(&fixture.text).text()
-}
-
 fn fixtures() -> impl Iterator<Item = Fixture> {
     Fixture::all()
         .into_iter()
         .filter(|f| KINDS.contains(&f.reader.kind()))
-}
-
-fn text(text: &str) -> Answer {
-    Answer::Text(text.to_owned())
-}
-
-/// Checks the next input for each answer: a key, with `!` if it commits, `paste` or `refused`.
-fn check_plans(kind: &str, plans: &[(&str, Answer, &str)]) {
-    for (name, answer, expected) in plans {
-        let fixture = Fixture::named(kind, name);
-        let planned = match fixture.reader.step(&fixture.prompt().unwrap(), answer) {
-            Ok(step) => match step.input {
-                Input::Key(key) if step.commits => format!("{key}!"),
-                Input::Key(key) => key,
-                Input::Paste(_) => "paste".to_owned(),
-            },
-            Err(_) => "refused".to_owned(),
-        };
-        assert_eq!(planned, *expected, "{fixture}: {answer:?}");
-    }
 }
 
 const TYPED: &str = "DuckDB, 2 files\nand grüße 日本語 1. with a long line that goes on and on until it has to wrap somewhere";
@@ -168,7 +144,7 @@ fn a_copy_without_colours_has_the_same_options() {
     };
     // Only colour says that this field is closed.
     for fixture in fixtures().filter(|f| f.shot() != "multi+own") {
-        let copy = prompt(fixture.reader.kind(), &plain(&fixture));
+        let copy = prompt(fixture.reader.kind(), &fixture.plain());
         assert_eq!(
             copy.map(outline),
             fixture.prompt().map(outline),
@@ -180,7 +156,7 @@ fn a_copy_without_colours_has_the_same_options() {
 #[test]
 fn opencode_is_never_sent_enter_without_colours() {
     let copies = fixtures().filter(|f| f.reader.kind() == "opencode");
-    for (fixture, prompt) in copies.filter_map(|f| prompt("opencode", &plain(&f)).map(|p| (f, p))) {
+    for (fixture, prompt) in copies.filter_map(|f| prompt("opencode", &f.plain()).map(|p| (f, p))) {
         assert!(prompt.choices.iter().all(|c| !c.selected), "{fixture}");
         let others = [Answer::Decline, text(TYPED), text("Use another name")];
         for answer in (0..5).map(Answer::Option).chain(others) {
@@ -302,7 +278,7 @@ fn a_damaged_screen_never_panics() {
             fixture.reader.read(&screen);
             screen.rows.insert(at, row);
         }
-        let copy = plain(&fixture);
+        let copy = fixture.plain();
         for width in [1, 3, 6, 9, 20] {
             let rows: Vec<String> = copy
                 .lines()

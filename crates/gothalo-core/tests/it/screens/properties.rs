@@ -16,10 +16,6 @@ fn seeded() -> Config {
     }
 }
 
-fn plain(fixture: &Fixture) -> String {
-    Screen::parse(&fixture.text).text()
-}
-
 fn claude_and_codex() -> impl Iterator<Item = Fixture> {
     Fixture::all()
         .into_iter()
@@ -56,7 +52,7 @@ fn a_mangled_screen_is_read_and_answered_without_a_panic() {
         1..5,
     );
     proptest!(seeded(), |(which: Index, edits in edits)| {
-        let mut text: Vec<char> = plain(which.get(&fixtures)).chars().collect();
+        let mut text: Vec<char> = which.get(&fixtures).plain().chars().collect();
         for (at, length, piece) in edits {
             let at = at.index(text.len() + 1);
             text.splice(at..(at + length).min(text.len()), piece.chars());
@@ -102,7 +98,7 @@ fn a_dialog_quoted_in_a_message_or_a_draft_is_no_prompt() {
         .collect();
     proptest!(seeded(), |(which: Index, skipped: Index, in_draft: bool, drawn: bool)| {
         let fixture = which.get(&dialogs);
-        let text = plain(fixture);
+        let text = fixture.plain();
         let rows: Vec<_> = text.lines().filter(|row| !row.is_empty()).collect();
         let quote = rows[skipped.index(rows.len())..].join("\n  ");
         let (bullet, cursor) = if fixture.reader.kind() == "claude" { ('●', '❯') } else { ('•', '›') };
