@@ -9,6 +9,7 @@ use serde::Serialize;
 use tokio::time::Instant;
 
 use crate::live::{Look, Seen, no_such_agent};
+use crate::push::cut;
 use crate::screen::{Choice, Focus, FormStep, Prompt, PromptKind, Screen, reader};
 use crate::{Agent, Bridge, ErrorKind, PaneRef, Result, StateSeq};
 
@@ -306,16 +307,13 @@ impl Bridge {
 }
 
 /// The first line that is not blank, cut to fit.
-pub(crate) fn headline(text: &str) -> String {
+fn headline(text: &str) -> String {
     let line = text
         .lines()
         .map(str::trim)
         .find(|line| !line.is_empty())
         .unwrap_or_default();
-    if line.chars().count() <= HEADLINE {
-        return line.to_owned();
-    }
-    line.chars().take(HEADLINE - 1).chain(['…']).collect()
+    cut(line, HEADLINE)
 }
 
 /// The rows that say something: not blank, box art or a hint about keys.

@@ -21,8 +21,8 @@ use crate::{Bridge, Error, ErrorKind, Result};
 
 /// What the audit log calls the holder of the admin token.
 const ADMIN_NAME: &str = "admin";
-/// How many of a read-only device's refused writes are audited. Without a limit, it could push the
-/// record of what others did out of the log.
+/// How many of a read-only device's refused writes are audited: one a minute, after 100 at once.
+/// Without a limit, it could push the record of what others did out of the log.
 const NOTED_DENIALS: Rate = Rate::new(1, 100);
 
 /// Someone who showed a valid token. Cloning it is cheap.

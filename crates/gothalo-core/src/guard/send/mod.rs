@@ -13,7 +13,7 @@ use crate::live::Look;
 use crate::screen::{Answer, Focus, ink, reader};
 use crate::{Agent, Bridge, Error, ErrorKind, PaneRef, Result};
 pub use receipt::{Receipt, SendRequest, Sent};
-use route::{Ending, Route, check_key, route, to_form};
+use route::{Ending, JUST_OPENED, Route, check_key, route, to_form};
 
 /// How long to wait for an echo where none is promised, as at a password prompt.
 const ECHO: Duration = Duration::from_millis(300);
@@ -61,11 +61,11 @@ impl Hand {
     pub(crate) async fn send(&self, request: SendRequest) -> Result<Sent> {
         let given = request.text.unwrap_or_default();
         let text = given.trim_end_matches(['\r', '\n']);
-        let enter = text.len() < given.len();
+        let (enter, raw) = (text.len() < given.len(), request.raw == Some(true));
         let mut look = self.look().await?;
         let key = request.key.filter(|key| !key.is_empty());
         if let Some(agent) = look.agent.as_ref().filter(|agent| agent.may_have_form())
-            && request.raw != Some(true)
+            && !raw
         {
             let answer = match (&key, self.bridge.form(agent).await) {
                 (_, None) => None,
@@ -82,12 +82,12 @@ impl Hand {
             look = self.look().await?;
         }
         if let Some(key) = key {
-            return self.send_key(&look, &key, request.raw == Some(true)).await;
+            return self.send_key(&look, &key, raw).await;
         }
         if given.is_empty() {
             return Ok(Receipt::Unknown.into());
         }
-        if request.raw == Some(true) {
+        if raw {
             spend_prompt(&look);
             if !text.is_empty() {
                 self.write(text).await?;
@@ -106,9 +106,7 @@ impl Hand {
                 .watch(self.reaction, |look| !look.is_starting())
                 .await?;
             if has_dialog(&look) {
-                return Err(
-                    ErrorKind::Conflict.because("a dialog has just opened; look at it first")
-                );
+                return Err(conflict(JUST_OPENED));
             }
         }
         if is_between_frames(&look) {
@@ -117,7 +115,7 @@ impl Hand {
             let limit = if known { self.reaction } else { REPAINT };
             look = self.watch(limit, |look| !is_between_frames(look)).await?;
             if known && has_dialog(&look) {
-                return Err(conflict("a dialog has just opened; look at it first"));
+                return Err(conflict(JUST_OPENED));
             }
         }
         match route(&look, &text, Ending::of(&given)).map_err(conflict)? {
@@ -198,13 +196,11 @@ impl Hand {
             .await?;
         if interrupted(&look) {
             return Ok(Sent::held_back(
-                Receipt::Unknown,
                 "a dialog opened or the agent left, so Enter was not pressed",
             ));
         }
         if !arrived(&look) {
             return Ok(Sent::held_back(
-                Receipt::Unknown,
                 "the text was not seen in the composer, so Enter was not pressed",
             ));
         }
@@ -260,10 +256,7 @@ impl Hand {
         };
         let typed = newly_shows(before, &look, text);
         if enter && has_dialog(&look) && !has_dialog(before) {
-            return Ok(Sent::held_back(
-                Receipt::Unknown,
-                "a dialog opened, so Enter was not pressed",
-            ));
+            return Ok(Sent::held_back("a dialog opened, so Enter was not pressed"));
         }
         if enter {
             self.press("enter").await?;

@@ -73,10 +73,10 @@ impl From<Receipt> for Sent {
 }
 
 impl Sent {
-    pub(super) fn held_back(receipt: Receipt, reason: &'static str) -> Self {
+    pub(super) fn held_back(reason: &'static str) -> Self {
         Self {
             reason: Some(reason),
-            ..receipt.into()
+            ..Receipt::Unknown.into()
         }
     }
 }

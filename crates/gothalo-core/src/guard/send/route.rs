@@ -17,6 +17,7 @@ const DOUBLE_TAP: Duration = Duration::from_secs(1);
 const CARD_LINGERS: Duration = Duration::from_secs(4);
 
 const UNREAD_DIALOG: &str = "the agent is waiting at a dialog that gothalo cannot read; open the terminal, or send with raw:true";
+pub(super) const JUST_OPENED: &str = "a dialog has just opened; look at it first";
 const REPLACED: &str = "another dialog has just replaced the one that was shown; look at it first";
 const PERMISSION: &str = "a permission menu is open, and typing could approve it; answer it first";
 
@@ -78,7 +79,7 @@ pub(super) fn route(look: &Look, text: &str, ending: Ending) -> Routed {
     };
     match &look.seen.reading.focus {
         Focus::Prompt(prompt) if look.prompt().is_some() => to_prompt(agent, prompt, text, ending),
-        Focus::Prompt(_) => Err("a dialog has just opened; look at it first"),
+        Focus::Prompt(_) => Err(JUST_OPENED),
         Focus::UnknownDialog => Err(UNREAD_DIALOG),
         _ if ending == Ending::Tap && number(text).is_some() && had_a_menu(agent) => {
             Err("the menu has gone, so its number was not sent")

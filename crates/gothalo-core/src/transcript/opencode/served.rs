@@ -55,10 +55,7 @@ impl Served {
             return Err(failure("OpenCode's service sent no list of messages"));
         }
         let cursor = json.get("cursor").get("next").text();
-        let escaped = cursor.bytes().map(|byte| match byte {
-            b'-' | b'_' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' => char::from(byte).to_string(),
-            _ => format!("%{byte:02X}"),
-        });
+        let escaped = form_urlencoded::byte_serialize(cursor.as_bytes());
         // The last page has a cursor too, which leads to an empty one.
         let more = !cursor.is_empty() && json.get("data").items().next().is_some();
         let next = more.then(|| format!("cursor={}", escaped.collect::<String>()));
