@@ -134,7 +134,7 @@ impl Backend {
     /// The socket of each running session, by name.
     pub(crate) async fn running_sessions(&self) -> Result<BTreeMap<String, PathBuf>> {
         let herdr = match self {
-            Self::BuiltIn(host) => return Ok(host.running_sessions().await),
+            Self::BuiltIn(host) => return host.running_sessions().await,
             Self::Herdr(herdr) => herdr,
         };
         let mut found = BTreeMap::from([(DEFAULT_SESSION.to_owned(), herdr.socket.clone())]);

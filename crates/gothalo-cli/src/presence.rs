@@ -2,6 +2,7 @@
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
+use std::sync::Mutex;
 
 use anyhow::Result;
 use gothalo_core::Holder;
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::Settings;
 use crate::backend::Choice;
 use crate::config::file::write_private;
+use crate::host::NewHost;
 use crate::tailscale::Tailscale;
 
 /// What a bridge was started with, which its flags may have made other than what is configured.
@@ -81,6 +83,8 @@ pub struct Presence {
     pin: PathBuf,
     tls: Option<Tls>,
     tailscale: Option<Tailscale>,
+    /// A start that is refused before it is announced leaves no host of its own behind.
+    host: Mutex<Option<NewHost>>,
 }
 
 impl Presence {
@@ -89,6 +93,7 @@ impl Presence {
         running: Running,
         tls: Option<Tls>,
         tailscale: Option<Tailscale>,
+        host: NewHost,
     ) -> Self {
         Self {
             running,
@@ -96,11 +101,16 @@ impl Presence {
             pin: settings.pin_file(),
             tls,
             tailscale,
+            host: Mutex::new(Some(host)),
         }
     }
 
     /// Sets up Tailscale if that was asked for, and says where the bridge listens.
     pub async fn announce(&self) -> Result<()> {
+        // Tailscale may wait long for its user, who may start agents meanwhile.
+        if let Some(host) = self.host.lock().ok().and_then(|mut host| host.take()) {
+            host.keep();
+        }
         if let Some(tailscale) = &self.tailscale {
             tailscale.map().await?;
         }

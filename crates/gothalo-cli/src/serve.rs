@@ -6,14 +6,19 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 use gothalo_core::{BridgeConfig, DEFAULT_SESSION, Environment, Holder};
 use gothalo_http::{HttpConfig, Tls};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::net::TcpListener;
 
 use crate::backend::{Backend, Choice};
 use crate::config::{ConfigArg, listen_address, user_path};
+use crate::host::NewHost;
 use crate::presence::Running;
 use crate::tailscale::Tailscale;
 use crate::version::VERSION;
 use crate::{Presence, Settings};
+
+/// For 2,048 connections, 1,024 WebSockets, a call to the backend for each, and the terminals' streams.
+const OPEN_FILES: u64 = 8192;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -126,6 +131,7 @@ impl Args {
                 at.unwrap_or_default()
             );
         }
+        allow_open_files();
         let listener = listen(&settings.addr).await?;
         let address = listener.local_addr()?;
         let mut tailscale = None;
@@ -139,8 +145,12 @@ impl Args {
         }
         let identity = settings.identity()?;
         let backend = Backend::choose(self.flags.backend, &settings).await?;
-        if let Err(error) = backend.client(DEFAULT_SESSION, true).await {
-            tracing::warn!("{error:#}");
+        let mut host = NewHost::default();
+        if let Backend::BuiltIn(built_in) = &backend {
+            match built_in.start(DEFAULT_SESSION).await {
+                Ok(started) => host = started,
+                Err(error) => tracing::warn!("{error:#}"),
+            }
         }
 
         let mut bridge = BridgeConfig::new(&settings.data_dir, backend.socket()?);
@@ -165,12 +175,23 @@ impl Args {
             socket: bridge.socket.display().to_string(),
         };
         Ok(Serve {
-            presence: Presence::new(&settings, running, tls, tailscale),
+            presence: Presence::new(&settings, running, tls, tailscale, host),
             settings,
             bridge,
             http,
             listener,
         })
+    }
+}
+
+/// The usual soft limit, 256 or 1,024, would refuse connections long before the bridge's own does.
+fn allow_open_files() {
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    if current.is_some_and(|current| current < OPEN_FILES) {
+        let current = Some(maximum.map_or(OPEN_FILES, |maximum| maximum.min(OPEN_FILES)));
+        if let Err(error) = setrlimit(Resource::Nofile, Rlimit { current, maximum }) {
+            tracing::warn!(%error, "cannot raise the limit on open files");
+        }
     }
 }
 
