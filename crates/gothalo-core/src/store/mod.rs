@@ -31,6 +31,8 @@ pub(crate) struct Store(Arc<Open>);
 
 struct Open {
     connection: Mutex<Connection>,
+    /// Work waits here as a task. At the connection it would wait as a thread, one for each phone alerted.
+    turn: tokio::sync::Mutex<()>,
     /// Two bridges would each let one approval through, so a directory has one.
     _lock: File,
 }
@@ -53,6 +55,7 @@ impl Store {
         keep_private(dir)?;
         Ok(Self(Arc::new(Open {
             connection: Mutex::new(connection),
+            turn: tokio::sync::Mutex::default(),
             _lock: lock,
         })))
     }
@@ -63,7 +66,12 @@ impl Store {
         work: impl FnOnce(&mut Connection) -> rusqlite::Result<T> + Send + 'static,
     ) -> Result<T> {
         let open = Arc::clone(&self.0);
-        Ok(tokio::task::spawn_blocking(move || work(&mut open.connection.lock())).await??)
+        let done = tokio::spawn(async move {
+            let _turn = open.turn.lock().await;
+            let open = Arc::clone(&open);
+            tokio::task::spawn_blocking(move || work(&mut open.connection.lock())).await
+        });
+        Ok(done.await???)
     }
 }
 
@@ -93,5 +101,29 @@ pub(crate) fn private_file(path: &Path) -> Result<File> {
 pub(crate) fn cannot_open<E: std::fmt::Display>(path: &Path) -> impl FnOnce(E) -> Error {
     move |error| {
         ErrorKind::Internal.because(format_args!("cannot open {}: {error}", path.display()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+    use std::time::Duration;
+
+    use futures_util::future::try_join_all;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn work_that_waits_takes_no_thread() {
+        let dir = tempfile::tempdir().unwrap();
+        let store = Store::open(dir.path().into()).await.unwrap();
+        let slow = |_: &mut Connection| {
+            std::thread::sleep(Duration::from_millis(1));
+            Ok(std::thread::current().id())
+        };
+        let threads = try_join_all((0..200).map(|_| store.run(slow))).await;
+        // The pool starts another thread when the last has answered but is not yet idle.
+        let threads = HashSet::<_>::from_iter(threads.unwrap()).len();
+        assert!(threads < 50, "{threads} threads");
     }
 }
