@@ -19,6 +19,7 @@
 mod backend;
 mod bridge;
 mod daemon;
+mod emulator;
 mod home;
 mod link;
 mod phone;
@@ -32,6 +33,7 @@ mod wait;
 pub use backend::TestBackend;
 pub use bridge::{ADMIN_TOKEN, ALLOWED_ORIGIN, SessionList, TestBridge};
 pub use daemon::{Daemon, Program};
+pub use emulator::Emulator;
 pub use home::{Home, herdr_bin};
 pub use link::FaultyLink;
 pub use phone::{Message, Phone, PhoneSocket, Reply};

@@ -74,10 +74,12 @@ impl FaultyLink {
 
     /// Sends a line on every subscription to the session's own events.
     pub fn inject(&self, event: Value) {
-        self.shared
-            .injected
-            .send(event)
-            .expect("nobody is subscribed");
+        assert!(self.offer(event), "nobody is subscribed");
+    }
+
+    /// The same, when there may be no such subscription. Says whether there was one.
+    pub fn offer(&self, event: Value) -> bool {
+        self.shared.injected.send(event).is_ok()
     }
 
     /// Each request answered since the last call, with its reply, in the order that they were made.

@@ -6,6 +6,7 @@ mod app;
 mod config;
 mod demo;
 mod desk;
+mod faults;
 mod fuzz;
 mod operate;
 mod preview;

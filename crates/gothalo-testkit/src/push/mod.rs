@@ -65,6 +65,7 @@ struct Inbox {
     delivered: Vec<Delivered>,
     script: VecDeque<Reply>,
     dead: bool,
+    outage: Option<u16>,
     held: Option<CancellationToken>,
 }
 
@@ -116,6 +117,11 @@ impl MockPush {
         self.edit(address, |inbox| inbox.script.push_back(reply));
     }
 
+    /// Gives every unscripted request for `address` this status, or with `None` ends that.
+    pub fn fail(&self, address: &str, status: Option<u16>) {
+        self.edit(address, |inbox| inbox.outage = status);
+    }
+
     /// Makes `address` dead, as when the app is uninstalled.
     pub fn kill(&self, address: &str) {
         self.edit(address, |inbox| inbox.dead = true);
@@ -140,6 +146,13 @@ impl MockPush {
         let state = self.state.borrow();
         let inbox = state.inboxes.get(address);
         inbox.map(|i| i.delivered.clone()).unwrap_or_default()
+    }
+
+    /// The same, leaving its inbox empty.
+    pub fn take(&self, address: &str) -> Vec<Delivered> {
+        let mut taken = Vec::new();
+        self.edit(address, |inbox| taken.append(&mut inbox.delivered));
+        taken
     }
 
     /// Waits for message number `index`, from 0, to `address`, and gives its body.
@@ -199,7 +212,9 @@ async fn serve(
     }
     let mut reply = Reply::default();
     state.send_modify(|state| {
-        let scripted = state.inbox(&address).script.pop_front();
+        let inbox = state.inbox(&address);
+        let outage = inbox.outage.map(|status| self::reply(status, ""));
+        let scripted = inbox.script.pop_front().or(outage);
         reply = scripted.unwrap_or_else(|| match service(state, &address, &request) {
             Ok((body, reply)) => {
                 let headers = request.headers().clone();
