@@ -30,8 +30,7 @@ pub(super) struct Herdr {
     own_size: Size,
     /// The size that a controller has set.
     held: Option<Size>,
-    /// The first bytes of a character whose rest has not come yet.
-    partial: Vec<u8>,
+    partial: Partial,
 }
 
 impl Herdr {
@@ -49,7 +48,7 @@ impl Herdr {
             own_size: gauge.read(client).await?,
             gauge,
             held: None,
-            partial: Vec::new(),
+            partial: Partial::default(),
         };
         let link = herdr.spawn("observe", herdr.own_size).await?;
         Ok((herdr, link))
@@ -121,18 +120,12 @@ impl Herdr {
 
     /// `bytes`, after any that were held back.
     pub(super) fn after_partial(&mut self, bytes: Vec<u8>) -> Vec<u8> {
-        [std::mem::take(&mut self.partial), bytes].concat()
+        self.partial.before(bytes)
     }
 
-    /// What can be typed without a controller. JSON carries only whole characters.
+    /// What can be typed without a controller.
     pub(super) fn whole_text(&mut self, bytes: Vec<u8>) -> Result<String, Error> {
-        let mut bytes = self.after_partial(bytes);
-        if let Err(error) = std::str::from_utf8(&bytes)
-            && error.error_len().is_none()
-        {
-            self.partial = bytes.split_off(error.valid_up_to());
-        }
-        String::from_utf8(bytes).map_err(|_| {
+        self.partial.whole_text(bytes).ok_or_else(|| {
             let reason = "Herdr takes input that is not UTF-8 only after a resize".to_owned();
             self.client
                 .error("terminal.input", ErrorKind::Terminal(reason))
@@ -153,5 +146,26 @@ impl Herdr {
         command.env("HERDR_SOCKET_PATH", self.client.socket());
         let link = Link::spawn(command, self.client.timeout()).await;
         link.map_err(|kind| self.client.error(&format!("terminal session {verb}"), kind))
+    }
+}
+
+/// The first bytes of a character whose rest has not come yet. JSON carries only whole characters.
+#[derive(Default)]
+pub(super) struct Partial(Vec<u8>);
+
+impl Partial {
+    fn before(&mut self, bytes: Vec<u8>) -> Vec<u8> {
+        [std::mem::take(&mut self.0), bytes].concat()
+    }
+
+    /// The characters that `bytes` completes, or `None` if they can never be UTF-8.
+    pub(super) fn whole_text(&mut self, bytes: Vec<u8>) -> Option<String> {
+        let mut bytes = self.before(bytes);
+        if let Err(error) = std::str::from_utf8(&bytes)
+            && error.error_len().is_none()
+        {
+            self.0 = bytes.split_off(error.valid_up_to());
+        }
+        String::from_utf8(bytes).ok()
     }
 }

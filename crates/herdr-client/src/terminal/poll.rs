@@ -1,11 +1,13 @@
 //! The stand-in for a stream on a Herdr that has none: it reads the screen again and again.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use herdr_proto::{PaneId, PaneReadParams, ReadFormat, ReadSource, call};
 use tokio::sync::mpsc;
 
 use super::driver::{Command, Order, reason};
+use super::herdr::Partial;
 use super::keyboard::Keyboard;
 use super::pane_size::Gauge;
 use super::{Frame, Size, TerminalUpdate};
@@ -18,6 +20,8 @@ pub(super) struct Poller {
     pub(super) keyboard: Keyboard,
     pane: PaneId,
     size: Size,
+    /// Whether the next read is to be sent even if the screen has not changed.
+    repaint: AtomicBool,
 }
 
 impl Poller {
@@ -29,6 +33,7 @@ impl Poller {
             keyboard: Keyboard::new(client, pane, false),
             pane: pane.clone(),
             size: size.unwrap_or(Size { cols: 80, rows: 24 }),
+            repaint: AtomicBool::new(false),
         })
     }
 
@@ -38,8 +43,10 @@ impl Poller {
         updates: mpsc::Sender<TerminalUpdate>,
     ) {
         let obey = async {
+            let mut partial = Partial::default();
             while let Some(order) = orders.recv().await {
-                let _ = order.done.send(self.obey(order.name, order.command).await);
+                let outcome = self.obey(order.name, order.command, &mut partial).await;
+                let _ = order.done.send(outcome);
             }
         };
         tokio::select! {
@@ -63,7 +70,7 @@ impl Poller {
                 Ok(reply) => reply.read.text,
                 Err(error) => return room.send(TerminalUpdate::Closed(reason(error.kind()))),
             };
-            if shown.as_ref() != Some(&text) {
+            if self.repaint.swap(false, Ordering::Relaxed) || shown.as_ref() != Some(&text) {
                 room.send(TerminalUpdate::Frame(self.keyboard.adapt(Frame {
                     cols: self.size.cols,
                     rows: self.size.rows,
@@ -76,20 +83,24 @@ impl Poller {
         }
     }
 
-    async fn obey(&self, name: &str, command: Command) -> Result<(), Error> {
+    async fn obey(&self, name: &str, command: Command, partial: &mut Partial) -> Result<(), Error> {
         let refused = |reason: &str| {
             self.keyboard
                 .client
                 .error(name, ErrorKind::Terminal(reason.to_owned()))
         };
         match command {
-            Command::Input(bytes) | Command::Deliver(bytes) => match String::from_utf8(bytes) {
-                Ok(text) => self.keyboard.text(&text).await,
-                Err(_) => Err(refused("this Herdr takes only input that is UTF-8")),
+            Command::Input(bytes) | Command::Deliver(bytes) => match partial.whole_text(bytes) {
+                Some(text) => self.keyboard.text(&text).await,
+                None => Err(refused("this Herdr takes only input that is UTF-8")),
             },
             Command::Resize(_) => Err(refused("this Herdr cannot resize a pane")),
-            // No size is ever held, and every frame is full.
-            Command::Release | Command::Repaint => Ok(()),
+            // No size is ever held.
+            Command::Release => Ok(()),
+            Command::Repaint => {
+                self.repaint.store(true, Ordering::Relaxed);
+                Ok(())
+            }
         }
     }
 }

@@ -2,7 +2,7 @@ use std::sync::mpsc;
 
 use herdr_client::{Error, ErrorKind, HerdrCli, TerminalStream};
 use herdr_proto::terminal::{ClientMessage, ServerMessage};
-use herdr_proto::{PaneInfo, PaneLayoutRect, PaneLayoutSnapshot, PaneScrollInfo};
+use herdr_proto::{PaneInfo, PaneLayoutRect, PaneLayoutSnapshot, PaneReadResult, PaneScrollInfo};
 use serde_json::{Value, json};
 use tokio_util::task::AbortOnDropHandle;
 
@@ -174,6 +174,10 @@ fn herdr_api(
         area,
         ..Default::default()
     };
+    let read = PaneReadResult {
+        text: "still".into(),
+        ..Default::default()
+    };
     let server = tokio::spawn(async move {
         loop {
             let mut peer = Peer::accept(&listener).await;
@@ -182,6 +186,7 @@ fn herdr_api(
                 "ping" => json!({"type": "pong", "version": "0.8.2", "protocol": 20}),
                 "pane.get" => json!({"type": "pane_info", "pane": pane}),
                 "pane.layout" => json!({"type": "pane_layout", "layout": layout}),
+                "pane.read" => json!({"type": "pane_read", "read": read}),
                 "pane.process_info" => {
                     json!({"type": "pane_process_info", "process_info": {"pane_id": "", "shell_pid": shell_pid}})
                 }
@@ -311,4 +316,33 @@ async fn a_herdr_that_cannot_stream_is_told_from_one_that_fails() {
     .await
     .unwrap_err();
     assert!(error.to_string().contains("wrong protocol"), "{error}");
+}
+
+async fn polled(stage: &Stage) -> TerminalStream {
+    TerminalStream::open_or_poll(&stage.client, None, &"w1:p1".into())
+        .await
+        .unwrap()
+}
+
+#[tokio::test]
+async fn a_polled_stream_repaints_a_screen_that_has_not_changed() {
+    let stage = Stage::new();
+    let _api = herdr_api(&stage, None);
+    let mut stream = polled(&stage).await;
+    let first = frame(&mut stream, |_| true).await;
+    assert!(first.full && String::from_utf8_lossy(&first.bytes).contains("still"));
+    stream.handle().repaint().await.unwrap();
+    assert_eq!(frame(&mut stream, |_| true).await, first);
+}
+
+#[tokio::test]
+async fn a_polled_stream_takes_a_character_in_parts() {
+    let stage = Stage::new();
+    let (_api, typed) = herdr_api(&stage, None);
+    let stream = polled(&stage).await;
+    let handle = stream.handle();
+    handle.send(*b"a\xe2\x82").await.unwrap();
+    handle.send(*b"\xac\r").await.unwrap();
+    handle.send(*b"a\xffb").await.unwrap_err();
+    assert_eq!(typed.try_iter().collect::<Vec<_>>(), ["a", "\u{20ac}\r"]);
 }
