@@ -43,3 +43,16 @@ pub(crate) fn unknown(field: &str, value: impl Display) -> ErrorBody {
     let message = format!("invalid request: unknown {field} `{value}`");
     ErrorBody::new(ErrorCode::InvalidRequest, message)
 }
+
+/// The answer to a request whose work has panicked.
+pub(crate) fn panicked() -> ErrorBody {
+    refusal!(InternalError, "the host failed on this request")
+}
+
+/// Does work that may block on a thread of its own, to its end even if the caller is dropped.
+pub(crate) async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Outcome<T> + Send + 'static,
+) -> Outcome<T> {
+    let outcome = tokio::task::spawn_blocking(work).await;
+    outcome.map_err(|_| panicked())?
+}

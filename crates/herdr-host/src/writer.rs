@@ -15,7 +15,7 @@ use tokio::sync::oneshot;
 
 use crate::{
     Error, HostConfig,
-    answer::Outcome,
+    answer::{Outcome, panicked},
     hub::Hub,
     limits::{WRITER_QUEUE, WRITER_TIME},
     state::{State, Store},
@@ -51,8 +51,7 @@ impl Handle {
                 state.settle();
                 outcome
             }));
-            let failed = |_| Err(refusal!(InternalError, "the host failed on this request"));
-            let _ = reply.send(outcome.unwrap_or_else(failed));
+            let _ = reply.send(outcome.unwrap_or_else(|_| Err(panicked())));
         });
         let stopping = || refusal!(ServerUnavailable, "the host is stopping");
         self.jobs.try_send(Some(job)).map_err(|error| match error {
@@ -70,8 +69,7 @@ impl Handle {
     }
 
     /// Runs a method that the writer answers by itself: not a read, a wait or a prompt.
-    pub(crate) async fn call(&self, method: impl Into<Method>) -> Outcome {
-        let method = method.into();
+    pub(crate) async fn call(&self, method: Method) -> Outcome {
         self.run(move |state| state.call(method)).await
     }
 

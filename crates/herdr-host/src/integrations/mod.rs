@@ -17,14 +17,13 @@ use herdr_proto::{
     ErrorBody, ErrorCode, IntegrationInfo, IntegrationState, IntegrationTarget, Method,
 };
 use parking_lot::Mutex;
-use tokio::task::spawn_blocking;
 
 pub(crate) use self::launch::{AgentCommand, instrument};
 pub use self::report::report;
 use self::{agents::Agent, files::Refusal};
 use crate::{
     HostConfig,
-    answer::{Outcome, unknown},
+    answer::{Outcome, blocking, unknown},
     writer::Handle,
 };
 
@@ -52,9 +51,7 @@ pub fn is_integration_installed(kind: &str, env: &BTreeMap<OsString, OsString>) 
 /// Answers an `integration.*` method. It runs to its end even when the client leaves.
 pub(crate) async fn call(handle: &Handle, method: Method) -> Outcome {
     let config = Arc::clone(&handle.config);
-    spawn_blocking(move || answer(&config, method))
-        .await
-        .unwrap_or_else(|_| Err(refusal!(InternalError, "the host failed on this request")))
+    blocking(move || answer(&config, method)).await
 }
 
 fn answer(config: &HostConfig, method: Method) -> Outcome {

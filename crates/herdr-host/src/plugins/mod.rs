@@ -9,15 +9,12 @@ mod registry;
 mod runs;
 
 use herdr_proto::{InstalledPluginInfo, Method, PluginInvocationContext};
-use tokio::{
-    sync::{Mutex, MutexGuard},
-    task::spawn_blocking,
-};
+use tokio::sync::{Mutex, MutexGuard};
 
 use self::{registry::Registry, runs::Runs};
 use crate::{
     HostConfig,
-    answer::{Outcome, unknown},
+    answer::{Outcome, blocking, unknown},
     hub::Cursor,
     writer::Handle,
 };
@@ -167,9 +164,7 @@ impl Plugins {
         work: impl FnOnce(Registry, &HostConfig) -> Outcome<T> + Send + 'static,
     ) -> Outcome<T> {
         let config = self.handle.config.clone();
-        spawn_blocking(move || work(Registry::load(&config)?, &config))
-            .await
-            .unwrap_or_else(|_| Err(refusal!(InternalError, "the host failed on this request")))
+        blocking(move || work(Registry::load(&config)?, &config)).await
     }
 }
 

@@ -112,6 +112,29 @@ async fn a_detector_that_panics_costs_no_pane() {
 }
 
 #[tokio::test]
+async fn an_explanation_whose_detector_panics_is_an_error() {
+    struct Broken;
+    impl Detector for Broken {
+        fn kinds(&self) -> Vec<String> {
+            vec!["helper".into()]
+        }
+        fn identify(&self, _: &[String]) -> Option<String> {
+            None
+        }
+        fn classify(&self, _: &str, _: &str) -> Detection {
+            panic!("a fault on purpose")
+        }
+    }
+    let host = TestHost::start_with(|config| config.detector = Arc::new(Broken)).await;
+    let pane = host.shell().await;
+    host.report(&pane, "idle").await;
+    assert_eq!(
+        host.refused("agent.explain", json!({"target": pane})).await,
+        "internal_error"
+    );
+}
+
+#[tokio::test]
 async fn a_session_is_believed_from_the_integration_and_ends_with_the_process() {
     let host = TestHost::start().await;
     let pane = bot(&host).await;
