@@ -22,6 +22,8 @@ fn main() -> ExitCode {
         .with_writer(stderr)
         .with_ansi(stderr().is_terminal())
         .with_target(false)
+        // Its complaint about a log on a full disk would go to that same log, and panic.
+        .log_internal_errors(false)
         .init();
     let outcome = tokio::runtime::Runtime::new()
         .map_err(Into::into)

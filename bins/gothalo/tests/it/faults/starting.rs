@@ -2,7 +2,7 @@
 
 use std::process::Stdio;
 
-use gothalo_testkit::{Daemon, Phone, eventually};
+use gothalo_testkit::{Daemon, Phone, Program, eventually};
 use rustix::process::Signal;
 use serde_json::Value;
 use tokio::net::{TcpStream, UnixStream};
@@ -16,12 +16,7 @@ async fn a_low_limit_on_open_files_is_raised() {
     let script = r#"ulimit -Sn 64 && exec "$0" serve --addr 127.0.0.1:0"#;
     command.args(["-c", script]).arg(&program.path);
     let _bridge = command.stderr(Stdio::null()).spawn().unwrap();
-    let note = program.home.path().join(".gothalo/running.json");
-    let running: Value = eventually("the bridge to listen", async || {
-        serde_json::from_slice(&std::fs::read(&note).ok()?).ok()
-    })
-    .await;
-    let address = running["address"].as_str().unwrap();
+    let address = &address(&program).await;
 
     // These would be closed after a minute, and make room, so the answer must come while they are open.
     let mut idle = Vec::new();
@@ -61,4 +56,29 @@ async fn a_refused_start_leaves_a_host_that_was_running() {
     assert!(said.contains("it is damaged"), "{said}");
     daemon.backend.run(&shell, "echo still-$((1 + 1))").await;
     daemon.backend.wait_for(&shell, "still-2").await;
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_log_that_cannot_be_written_stops_nothing() {
+    let program = program();
+    let full = std::fs::File::options()
+        .write(true)
+        .open("/dev/full")
+        .unwrap();
+    let mut command = program.command(&["serve", "--addr", "127.0.0.1:0"]);
+    let _bridge = command.stderr(full).spawn().unwrap();
+    Phone::new(address(&program).await, "")
+        .get("/healthz")
+        .await
+        .json();
+}
+
+async fn address(program: &Program) -> String {
+    let note = program.home.path().join(".gothalo/running.json");
+    let running: Value = eventually("the bridge to listen", async || {
+        serde_json::from_slice(&std::fs::read(&note).ok()?).ok()
+    })
+    .await;
+    running["address"].as_str().unwrap().to_owned()
 }
