@@ -28,6 +28,8 @@ const RETRY_AFTER_S: [u64; 9] = [5, 15, 30, 60, 120, 300, 600, 1200, 1800];
 const CLOCK_CHECK: Duration = Duration::from_secs(15);
 /// A send that a service keeps waiting checks this often that its device has not been revoked.
 const REVOCATION_CHECK: Duration = Duration::from_secs(1);
+/// How soon an alert is tried again when the store could not note it, as when the disk is full.
+const STORE_RETRY: Duration = Duration::from_secs(5);
 
 const NO_ADDRESS: &str = "the device was revoked, or its address dropped";
 
@@ -136,14 +138,24 @@ impl Errand {
                 match objection {
                     Objection::Never(why) => return self.record(slot, skipped(why)).await,
                     Objection::NotYet(why) if noted.replace(why) != Some(why) => {
-                        self.record(slot, Outcome::new(Fate::Pending, why)).await?;
+                        let (slot, now) = (slot.clone(), self.now());
+                        let pending = Outcome::new(Fate::Pending, why);
+                        self.note(move |db| log::record(db, &slot, &pending, None, now))
+                            .await;
                     }
                     Objection::NotYet(_) => {}
                 }
                 self.pause(CLOCK_CHECK, rules).await;
                 continue;
             }
-            let fate = self.try_show(notice, slot, contact, &secrets).await?;
+            let fate = match self.try_show(notice, slot, contact, &secrets).await {
+                Err(error) if !notice.test => {
+                    tracing::warn!(%error, "an alert is held up");
+                    self.pause(STORE_RETRY, rules).await;
+                    continue;
+                }
+                tried => tried?,
+            };
             if let Some(report) = report.take() {
                 // Nobody waits for the tally of an alert that is only being resumed.
                 let _ = report.send(fate);
@@ -159,6 +171,7 @@ impl Errand {
         Ok(())
     }
 
+    /// It fails, having sent nothing, if the store cannot note the attempt.
     async fn try_show(
         &self,
         notice: &Notice,
@@ -216,13 +229,13 @@ impl Errand {
         if !matches!(fate, Fate::Accepted | Fate::Skipped) {
             tracing::warn!(device = contact.name, service = ?self.to.service, "alert not delivered: {}", outcome.detail);
         }
-        self.write(move |db| {
+        self.note(move |db| {
             if fate == Fate::Gone {
                 roster::forget(db, &contact.target)?;
             }
             log::record(db, &slot, &outcome, None, now)
         })
-        .await?;
+        .await;
         Ok(fate)
     }
 
@@ -252,7 +265,7 @@ impl Errand {
             None => Outcome::new(Fate::Skipped, NO_ADDRESS),
         };
         let (closed, shown, now) = (outcome.result != Fate::Unreachable, key(), self.now());
-        self.write(move |db| {
+        self.note(move |db| {
             if closed {
                 db.execute(&format!("DELETE {ROW}"), shown)?;
             }
@@ -268,7 +281,7 @@ impl Errand {
                 now,
             )
         })
-        .await?;
+        .await;
         Ok(closed)
     }
 
@@ -317,6 +330,13 @@ impl Errand {
         let (slot, now) = (slot.clone(), self.now());
         self.write(move |db| log::record(db, &slot, &outcome, None, now))
             .await
+    }
+
+    /// Writes what the errand can go on without, so that a full disk does not end its retries.
+    async fn note(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<()> + Send + 'static) {
+        if let Err(error) = self.write(work).await {
+            tracing::warn!(%error, "a push was not recorded");
+        }
     }
 
     async fn write(

@@ -206,6 +206,27 @@ async fn a_slow_device_delays_no_other_and_its_dismiss_waits_its_turn() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn an_alert_and_a_dismiss_outlast_a_store_that_cannot_write() {
+    let scene = Scene::new(&[("a", json!({}))]).await;
+    let refuse_writes = async |on: bool| {
+        scene
+            .run(move |db| db.pragma_update(None, "query_only", on))
+            .await
+    };
+    *scene.post.down_until.lock() = 3;
+    scene.raise(Kind::Blocked).await.await;
+    refuse_writes(true).await;
+    assert_eq!(scene.after(12).await, [""; 0]);
+    refuse_writes(false).await;
+    assert_eq!(scene.after(8).await, ["15 a Needs you"]);
+
+    *scene.post.down_until.lock() = 30;
+    scene.resolve().await;
+    refuse_writes(true).await;
+    assert_eq!(scene.after(60).await, ["40 a dismiss"]);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_filtered_device_gets_neither_the_alert_nor_its_dismiss() {
     let scene = Scene::new(&[
         ("a", json!({"kinds": ["done"]})),
