@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use bytes::Bytes;
 use futures_util::StreamExt;
 use herdr_proto::{
     Call, ErrorBody, EventsSubscribeParams, Method, Reply, ResponseResult, Subscription, call,
@@ -18,6 +19,9 @@ use crate::{Error, ErrorKind, Events, time_limit};
 /// A connection carries one request, so ids need not differ.
 const REQUEST_ID: &str = "herdr-client";
 
+/// Connections that one call may give up. On a very busy machine it then takes its chance.
+const REDIALS: u32 = 3;
+
 /// The way to one session's server. It holds no connection, and is cheap to clone.
 ///
 /// Each call has a connection of its own, so a slow call delays no other, and dropping a call's
@@ -27,6 +31,7 @@ pub struct Client {
     session: Arc<str>,
     socket: Arc<Path>,
     timeout: Duration,
+    redials: u32,
 }
 
 impl Client {
@@ -36,6 +41,7 @@ impl Client {
             session: session.into().into(),
             socket: socket.into().into(),
             timeout: time_limit::DEFAULT,
+            redials: 0,
         }
     }
 
@@ -47,6 +53,19 @@ impl Client {
     pub fn with_timeout(&self, timeout: Duration) -> Self {
         Self {
             timeout,
+            ..self.clone()
+        }
+    }
+
+    /// The same client, but one that spares its calls a sleep of Herdr's.
+    ///
+    /// Herdr 0.8 sleeps 100 ms when it looks at a new connection before the request is there. That
+    /// befalls about one call in a hundred, when the system runs Herdr between the caller's connect
+    /// and its write. This client notices that, hangs up with nothing sent, and connects again.
+    #[must_use]
+    pub fn redialling(&self) -> Self {
+        Self {
+            redials: REDIALS,
             ..self.clone()
         }
     }
@@ -79,7 +98,26 @@ impl Client {
 
     /// Calls a method by name, checking neither its parameters nor its result.
     pub async fn call_raw(&self, method: &str, params: Value) -> Result<Value, Error> {
-        Ok(self.exchange(method, &params).await?.0)
+        let (line, _) = self.exchange(method, &params).await?;
+        self.result(method, &line)
+    }
+
+    /// Like [`call`](Self::call), for one who asks again and again. A reply that is byte for byte the
+    /// one in `last` is not decoded, and gives `None`. Any other takes its place there.
+    pub async fn call_for_change<C: Call>(
+        &self,
+        call: C,
+        last: &mut Vec<u8>,
+    ) -> Result<Option<C::Reply>, Error> {
+        let method: Method = call.into();
+        let (line, _) = self.exchange(C::NAME, &method.params()).await?;
+        if line == *last {
+            return Ok(None);
+        }
+        let result = self.decode(C::NAME, self.result(C::NAME, &line)?)?;
+        let reply = self.narrow(C::NAME, result)?;
+        *last = line.to_vec();
+        Ok(Some(reply))
     }
 
     /// Subscribes to events. When this returns, the server has accepted the subscriptions.
@@ -91,8 +129,8 @@ impl Client {
             ..Default::default()
         };
         let method = Method::from(call::EventsSubscribe(params));
-        let (result, lines) = self.exchange(method.name(), &method.params()).await?;
-        let result = self.decode(method.name(), result)?;
+        let (line, lines) = self.exchange(method.name(), &method.params()).await?;
+        let result = self.decode(method.name(), self.result(method.name(), &line)?)?;
         self.narrow::<<call::EventsSubscribe as Call>::Reply>(method.name(), result)?;
         Ok(Events::new(lines))
     }
@@ -101,7 +139,7 @@ impl Client {
         &self,
         method: &str,
         params: &Value,
-    ) -> Result<(Value, Lines<UnixStream>), Error> {
+    ) -> Result<(Bytes, Lines<UnixStream>), Error> {
         #[derive(Serialize)]
         struct Request<'a> {
             id: &'a str,
@@ -117,10 +155,11 @@ impl Client {
                 method,
                 params,
             })?;
-            let stream = connection::send(&self.socket, &request, &mut connected).await?;
+            let stream =
+                connection::send(&self.socket, &request, self.redials, &mut connected).await?;
             let mut lines = connection::lines(stream);
             let line = lines.next().await.ok_or(ErrorKind::Closed)???;
-            Ok((result_of(&line)?, lines))
+            Ok((line, lines))
         };
         let outcome = tokio::time::timeout(limit, exchange).await;
         outcome
@@ -128,8 +167,12 @@ impl Client {
             .map_err(|kind| self.error(method, kind))
     }
 
+    fn result(&self, method: &str, line: &[u8]) -> Result<Value, Error> {
+        result_of(line).map_err(|kind| self.error(method, kind))
+    }
+
     fn decode(&self, method: &str, result: Value) -> Result<ResponseResult, Error> {
-        serde_json::from_value(result).map_err(|error| self.error(method, error.into()))
+        ResponseResult::try_from(result).map_err(|error| self.error(method, error.into()))
     }
 
     fn narrow<R: Reply>(&self, method: &str, result: ResponseResult) -> Result<R, Error> {

@@ -3,9 +3,10 @@
 use std::io::{self, Write};
 use std::os::fd::OwnedFd;
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bytes::{Bytes, BytesMut};
+use rustix::time::{ClockId, clock_gettime};
 use tokio::io::{AsyncRead, AsyncWriteExt};
 use tokio::net::UnixStream;
 use tokio_util::codec::{AnyDelimiterCodec, AnyDelimiterCodecError, Decoder, FramedRead};
@@ -22,6 +23,9 @@ const MAX_LINE_BYTES: usize = 32 * 1024 * 1024;
 /// The pause before trying again when the server's queue of connections is full.
 const BACKLOG_PAUSE: Duration = Duration::from_millis(10);
 
+/// Time off the CPU that shows that another thread ran. Herdr needs three times this to win the race.
+const PREEMPTION: Duration = Duration::from_micros(10);
+
 /// A message as one line.
 pub(crate) fn line(message: &impl serde::Serialize) -> Result<Vec<u8>, ErrorKind> {
     let mut line = serde_json::to_vec(message)?;
@@ -36,14 +40,18 @@ pub(crate) fn line(message: &impl serde::Serialize) -> Result<Vec<u8>, ErrorKind
 ///
 /// Herdr 0.8 sleeps 100 ms when its first read finds nothing. Tokio's `connect` yields to the
 /// scheduler before it lets us write, which loses that race, so the two system calls are made
-/// back to back and the socket is handed to Tokio afterwards.
+/// back to back and the socket is handed to Tokio afterwards. If the system itself came between
+/// them, the connection is given up unused, at most `redials` times.
 pub(crate) async fn send(
     socket: &Path,
     line: &[u8],
+    mut redials: u32,
     connected: &mut bool,
 ) -> Result<UnixStream, ErrorKind> {
     let mut stream = loop {
+        let stopwatch = (redials > 0).then(Stopwatch::start);
         match mio::net::UnixStream::connect(socket) {
+            Ok(_) if stopwatch.is_some_and(Stopwatch::was_preempted) => redials -= 1,
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
                 tokio::time::sleep(BACKLOG_PAUSE).await;
             }
@@ -56,6 +64,21 @@ pub(crate) async fn send(
     let mut stream = UnixStream::from_std(OwnedFd::from(stream).into())?;
     stream.write_all(&line[written..]).await?;
     Ok(stream)
+}
+
+/// The time, and how much CPU time this thread has had.
+struct Stopwatch(Instant, Duration);
+
+impl Stopwatch {
+    fn start() -> Self {
+        let used = clock_gettime(ClockId::ThreadCPUTime).try_into();
+        Self(Instant::now(), used.unwrap_or_default())
+    }
+
+    fn was_preempted(self) -> bool {
+        let now = Self::start();
+        now.0 - self.0 > now.1.saturating_sub(self.1) + PREEMPTION
+    }
 }
 
 /// The cause to report when a time limit passes.

@@ -154,6 +154,15 @@ results! {
 }
 
 /// The plain `ok`.
+/// The same as `serde_json::from_value`, which would first copy the whole value.
+impl TryFrom<Value> for ResponseResult {
+    type Error = serde_json::Error;
+
+    fn try_from(value: Value) -> Result<Self, Self::Error> {
+        Self::decode(value).map_err(serde::de::Error::custom)
+    }
+}
+
 impl Default for ResponseResult {
     fn default() -> Self {
         crate::OkReply::default().into()

@@ -206,6 +206,8 @@ string_enums! {
 
 /// The capability under which the built-in host names its terminal socket.
 const TERMINAL_SOCKET: &str = "terminal_socket";
+/// The one that says that this socket takes keyboard links.
+const TERMINAL_KEYBOARD: &str = "terminal_keyboard";
 
 impl ServerCapabilities {
     /// The socket that serves [terminal streams](crate::terminal). Only the built-in host has one.
@@ -214,6 +216,19 @@ impl ServerCapabilities {
             .get(TERMINAL_SOCKET)?
             .as_str()
             .map(std::path::Path::new)
+    }
+
+    /// Whether that socket takes [`Keyboard`](crate::terminal::ClientMessage::Keyboard) as a first
+    /// line. A host outlives the bridge, so it may be too old for that.
+    pub fn has_terminal_keyboard(&self) -> bool {
+        self.extra.get(TERMINAL_KEYBOARD) == Some(&true.into())
+    }
+
+    /// Announces that the terminal socket takes keyboard links.
+    #[must_use]
+    pub fn with_terminal_keyboard(mut self) -> Self {
+        self.extra.insert(TERMINAL_KEYBOARD.to_owned(), true.into());
+        self
     }
 
     /// Announces the socket that serves terminal streams.

@@ -2,7 +2,7 @@
 //!
 //! `herdr terminal session observe` and `control` speak this on their standard streams. The
 //! built-in host speaks it on the socket named by [`ServerCapabilities::terminal_socket`], where
-//! the client's first line is [`ClientMessage::Open`].
+//! the client's first line is [`ClientMessage::Open`] or [`ClientMessage::Keyboard`].
 //!
 //! [`ServerCapabilities::terminal_socket`]: crate::ServerCapabilities::terminal_socket
 
@@ -31,6 +31,8 @@ tagged_enums! {
             /// What to feed to a terminal of that size.
             bytes: Base64,
         }
+        /// On a keyboard link: the line before this has been taken, and no later call can overtake it.
+        "terminal.taken" => Taken {}
         /// The last line of a stream.
         "terminal.closed" => Closed {
             /// Why it ended, for a person to read.
@@ -43,6 +45,11 @@ tagged_enums! {
         /// Chooses the pane, and changes nothing in it. Only the built-in host takes this line.
         "terminal.open" => Open {
             /// The pane to stream.
+            pane_id: PaneId,
+        }
+        /// Chooses the pane for input alone. No frames come, and every line is answered.
+        "terminal.keyboard" => Keyboard {
+            /// The pane to type into.
             pane_id: PaneId,
         }
         /// Types into the pane, exactly as given. At most one of the fields is set.

@@ -8,6 +8,7 @@ use tokio::time::MissedTickBehavior;
 
 use super::herdr::Herdr;
 use super::host::Host;
+use super::key_link::KeyLink;
 use super::keyboard::Keyboard;
 use super::link::Link;
 use super::{Size, TerminalUpdate};
@@ -68,8 +69,13 @@ impl Driver {
             }
             (None, None) => return Err(error(ErrorKind::NoTerminalStreams)),
         };
+        let mut keyboard = Keyboard::new(client, pane, matches!(server, Server::Host(_)));
+        let keys = capabilities
+            .terminal_socket()
+            .filter(|_| capabilities.has_terminal_keyboard());
+        keyboard.link = keys.map(|socket| KeyLink::new(socket, pane).into());
         Ok(Self {
-            keyboard: Keyboard::new(client, pane, matches!(server, Server::Host(_))),
+            keyboard,
             link,
             server,
             ended: None,

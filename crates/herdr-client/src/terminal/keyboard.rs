@@ -1,4 +1,4 @@
-//! Types through the API, whose reply says that the input is in the pane's queue.
+//! Types through the API or a keyboard link, whose reply says that the input is in the pane's queue.
 //!
 //! A terminal chooses the bytes of some keys by modes that the program has set. Herdr's frames do
 //! not carry those modes, and a row of on-screen keys ignores them, so the choice is made here.
@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use herdr_proto::{PaneId, PaneProcessInfoParams, PaneSendInputParams, PaneSendTextParams, call};
 
 use super::decoder::{PASTE_END, PASTE_START};
+use super::key_link::KeyLink;
 use super::link::INPUT_PIECE;
 use super::{CursorKey, Frame};
 use crate::{Client, Error};
@@ -26,6 +27,8 @@ pub(super) struct Keyboard {
     pane: PaneId,
     /// Whether the program has asked for application cursor keys. `None` where frames have no modes.
     application_keys: Option<Arc<AtomicBool>>,
+    /// The quicker way for text, where the server has it.
+    pub(super) link: Option<Arc<KeyLink>>,
 }
 
 impl Keyboard {
@@ -34,6 +37,7 @@ impl Keyboard {
             client: client.clone(),
             pane: pane.clone(),
             application_keys: frames_have_modes.then(Arc::default),
+            link: None,
         }
     }
 
@@ -68,6 +72,11 @@ impl Keyboard {
     /// Writes exactly this text.
     pub(super) async fn text(&self, text: &str) -> Result<(), Error> {
         for piece in pieces(text) {
+            if let Some(link) = &self.link {
+                let sent = link.send(piece, self.client.timeout()).await;
+                sent.map_err(|kind| self.client.error("terminal.input", kind))?;
+                continue;
+            }
             let params = PaneSendTextParams {
                 pane_id: self.pane.clone(),
                 text: piece.to_owned(),

@@ -39,7 +39,7 @@ impl Link {
         let open = connection::line(&ClientMessage::open(pane.clone()))?;
         let mut connected = false;
         let stream =
-            tokio::time::timeout(limit, connection::send(socket, &open, &mut connected)).await;
+            tokio::time::timeout(limit, connection::send(socket, &open, 0, &mut connected)).await;
         let (reader, writer) = stream
             .map_err(|_| connection::timed_out(limit, connected))??
             .into_split();

@@ -4,6 +4,7 @@ mod decoder;
 mod driver;
 mod herdr;
 mod host;
+mod key_link;
 mod keyboard;
 mod link;
 mod pane_size;

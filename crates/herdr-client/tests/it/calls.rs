@@ -1,10 +1,10 @@
-use std::io::Read;
+use std::io::{BufRead, BufReader, Read, Write};
 use std::time::Duration;
 
 use futures_util::FutureExt;
 use herdr_client::{Error, ErrorKind};
 use herdr_proto::{AgentWaitParams, ErrorCode, PaneId, PaneSendTextParams, call};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::stage::{Peer, Stage};
 
@@ -190,4 +190,58 @@ async fn a_wait_without_a_timeout_outlasts_the_clients_limit() {
             .await
             .is_err()
     );
+}
+
+#[tokio::test]
+async fn a_redialling_client_sends_each_request_once_and_whole() {
+    const CALLS: usize = 500;
+    let stage = Stage::new();
+    let listener = std::os::unix::net::UnixListener::bind(stage.client.socket()).unwrap();
+    // A thread that sleeps in `accept` is what preempts a caller.
+    let server = std::thread::spawn(move || {
+        let mut texts = Vec::new();
+        while texts.len() < CALLS {
+            let (mut stream, mut line) = (listener.accept().unwrap().0, String::new());
+            if BufReader::new(&stream).read_line(&mut line).unwrap() > 0 {
+                let request: Value = serde_json::from_str(&line).unwrap();
+                texts.push(request["params"]["text"].clone());
+                stream
+                    .write_all(b"{\"result\":{\"type\":\"ok\"}}\n")
+                    .unwrap();
+            }
+        }
+        texts
+    });
+    let (client, texts) = (stage.client.redialling(), (0..CALLS).map(|n| n.to_string()));
+    for text in texts.clone() {
+        client.call(send_text(text)).await.unwrap();
+    }
+    assert_eq!(server.join().unwrap(), Vec::from_iter(texts));
+}
+
+#[tokio::test]
+async fn only_a_reply_that_differs_from_the_last_good_one_is_a_change() {
+    let stage = Stage::new();
+    let (listener, mut last) = (stage.listen("api.sock"), Vec::new());
+    let pong = |version| json!({"type": "pong", "version": version, "protocol": 22});
+    let (wrong, mut told) = (json!({"type": "ok"}), Vec::new());
+    for reply in [
+        pong("1"),
+        pong("1"),
+        wrong.clone(),
+        wrong,
+        pong("1"),
+        pong("2"),
+    ] {
+        let asked = stage
+            .client
+            .call_for_change(call::Ping::default(), &mut last);
+        let (reply, _) = tokio::join!(asked, Peer::answer(&listener, reply));
+        told.push(match reply {
+            Ok(Some(pong)) => pong.version,
+            Ok(None) => "same".to_owned(),
+            Err(_) => "error".to_owned(),
+        });
+    }
+    assert_eq!(told, ["1", "same", "error", "error", "same", "2"]);
 }

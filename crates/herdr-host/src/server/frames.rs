@@ -11,7 +11,7 @@ use std::{
     },
 };
 
-use herdr_proto::terminal::{ClientMessage, ServerMessage};
+use herdr_proto::terminal::{Base64, ClientMessage, ServerMessage};
 use tokio::time::{Instant, sleep_until};
 
 use super::{
@@ -28,6 +28,12 @@ use crate::{
 /// editor draws in several steps.
 const FRAME_BURST: u32 = 4;
 
+/// What a client's first line asks for.
+enum Use {
+    Screen,
+    Keyboard,
+}
+
 /// One client's attachment. Dropping it gives back any size that the client holds.
 struct Seat {
     terminal: Arc<Terminal>,
@@ -43,18 +49,30 @@ impl Drop for Seat {
 impl Server {
     /// Serves one connection to the frame socket.
     pub(super) async fn stream(&self, mut connection: Connection) {
-        let seat = match self
-            .stop
-            .run_until_cancelled(self.open(&mut connection.incoming))
-            .await
-        {
-            Some(Ok(Some(seat))) => seat,
+        static SEATS: AtomicU64 = AtomicU64::new(0);
+        let opened = self.open(&mut connection.incoming);
+        let terminal = match self.stop.run_until_cancelled(opened).await {
+            Some(Ok(Some((terminal, Use::Screen)))) => terminal,
+            Some(Ok(Some((terminal, Use::Keyboard)))) => {
+                let typed = take_keys(&terminal, &mut connection);
+                if let Some(Err(error)) = self.stop.run_until_cancelled(typed).await {
+                    drop(terminal);
+                    connection
+                        .refuse(&ServerMessage::closed(error.message))
+                        .await;
+                }
+                return;
+            }
             Some(Err(error)) => {
                 return connection
                     .refuse(&ServerMessage::closed(error.message))
                     .await;
             }
             Some(Ok(None)) | None => return,
+        };
+        let seat = Seat {
+            terminal,
+            number: SEATS.fetch_add(1, Ordering::Relaxed),
         };
         // Drawing is stopped between frames, never inside one, so the last line is whole.
         let ending = self.stop.child_token();
@@ -98,22 +116,21 @@ impl Server {
         }
     }
 
-    async fn open(&self, incoming: &mut Incoming) -> Outcome<Option<Seat>> {
-        static SEATS: AtomicU64 = AtomicU64::new(0);
+    async fn open(&self, incoming: &mut Incoming) -> Outcome<Option<(Arc<Terminal>, Use)>> {
         let Some(line) = incoming.first_line().await? else {
             return Ok(None);
         };
-        let ClientMessage::Open { pane_id, .. } = parse(&line)? else {
-            return Err(refusal!(
-                InvalidRequest,
-                "the first line must be terminal.open"
-            ));
+        let (pane_id, wanted) = match parse(&line)? {
+            ClientMessage::Open { pane_id, .. } => (pane_id, Use::Screen),
+            ClientMessage::Keyboard { pane_id, .. } => (pane_id, Use::Keyboard),
+            _ => {
+                return Err(refusal!(
+                    InvalidRequest,
+                    "the first line must be terminal.open or terminal.keyboard"
+                ));
+            }
         };
-        let terminal = self.source(pane_id).await?.terminal;
-        Ok(Some(Seat {
-            terminal,
-            number: SEATS.fetch_add(1, Ordering::Relaxed),
-        }))
+        Ok(Some((self.source(pane_id).await?.terminal, wanted)))
     }
 }
 
@@ -122,25 +139,41 @@ fn parse(line: &[u8]) -> Outcome<ClientMessage> {
         .map_err(|error| refusal!(InvalidRequest, "invalid message: {error}"))
 }
 
+fn type_into(terminal: &Terminal, text: Option<String>, bytes: Option<Base64>) -> Outcome<()> {
+    ensure!(
+        text.is_none() || bytes.is_none(),
+        InvalidRequest,
+        "terminal.input takes text or bytes, not both"
+    );
+    let input = text.map(String::into_bytes).or(bytes.map(|bytes| bytes.0));
+    let sent = terminal.send(input.unwrap_or_default());
+    sent.map_err(|full| refusal!(PaneSendFailed, "{full}"))
+}
+
+/// Serves a keyboard link, which spares each key a connection and a turn at the writer.
+async fn take_keys(terminal: &Terminal, connection: &mut Connection) -> Outcome<()> {
+    let taken = wire!(terminal::ServerMessage::Taken {});
+    while connection.outgoing.send(&taken).await.is_ok()
+        && let Some(line) = connection.incoming.line().await?
+    {
+        ensure!(
+            terminal.ending().is_none(),
+            PaneNotFound,
+            "the pane has ended"
+        );
+        match parse(&line)? {
+            ClientMessage::Input { text, bytes, .. } => type_into(terminal, text, bytes)?,
+            other => return Err(unknown("message", other.tag())),
+        }
+    }
+    Ok(())
+}
+
 /// Applies the client's messages until it leaves, or sends one that cannot be applied.
 async fn listen(seat: &Seat, incoming: &mut Incoming) -> Outcome<()> {
     while let Some(line) = incoming.line().await? {
         match parse(&line)? {
-            ClientMessage::Input {
-                text: Some(_),
-                bytes: Some(_),
-                ..
-            } => {
-                return Err(refusal!(
-                    InvalidRequest,
-                    "terminal.input takes text or bytes, not both"
-                ));
-            }
-            ClientMessage::Input { text, bytes, .. } => {
-                let input = text.map(String::into_bytes).or(bytes.map(|bytes| bytes.0));
-                let sent = seat.terminal.send(input.unwrap_or_default());
-                sent.map_err(|full| refusal!(PaneSendFailed, "{full}"))?;
-            }
+            ClientMessage::Input { text, bytes, .. } => type_into(&seat.terminal, text, bytes)?,
             ClientMessage::Resize { cols, rows, .. } => {
                 ensure!(
                     cols > 0 && rows > 0,

@@ -20,6 +20,9 @@ const SECOND_LOOKS: [Duration; 3] = [
     Duration::from_secs(2),
 ];
 
+/// How long after output the first look comes. By then an echo has left for its client.
+const FIRST_LOOK: Duration = Duration::from_millis(1);
+
 /// Listing a group walks the whole process table, so a pane that keeps printing does it rarely.
 const GROUP_SCAN_INTERVAL: Duration = Duration::from_millis(250);
 
@@ -46,6 +49,8 @@ pub(super) struct Observer {
     scanned: Option<(Pid, Instant)>,
     looked: Option<Instant>,
     active: Instant,
+    /// When the activity began that has not been looked at.
+    stirred: Instant,
     /// How many looks have been taken since the last activity.
     looks: usize,
 }
@@ -59,19 +64,22 @@ impl Observer {
             scanned: None,
             looked: None,
             active: Instant::now(),
+            stirred: Instant::now(),
             looks: 0,
         }
     }
 
     pub(super) fn note_activity(&mut self) {
         self.active = Instant::now();
-        self.looks = 0;
+        if std::mem::take(&mut self.looks) > 0 {
+            self.stirred = self.active;
+        }
     }
 
-    /// When to look next: at once after a quiet spell, at a bounded rate while output lasts.
+    /// When to look next: soon after a quiet spell, at a bounded rate while output lasts.
     pub(super) fn due(&self) -> Option<Instant> {
         match self.looks.checked_sub(1) {
-            None => Some(self.looked.map_or(self.active, |at| at + LOOK_INTERVAL)),
+            None => Some(self.stirred + FIRST_LOOK).max(self.looked.map(|at| at + LOOK_INTERVAL)),
             Some(index) => SECOND_LOOKS.get(index).map(|delay| self.active + *delay),
         }
     }

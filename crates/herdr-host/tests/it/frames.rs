@@ -202,3 +202,34 @@ async fn a_stream_ends_with_its_reason() {
     host.restart().await;
     assert_eq!(viewer.closed().await, "the host stopped");
 }
+
+#[tokio::test]
+async fn keys_that_a_keyboard_link_has_taken_come_before_any_later_call() {
+    let host = TestHost::start().await;
+    let capabilities = host.call("ping", json!({})).await["capabilities"].take();
+    assert_eq!(capabilities["terminal_keyboard"], true);
+    let open = async |pane: &str| {
+        let mut link = Lines::connect(text(&capabilities["terminal_socket"]).as_ref()).await;
+        let first = json!({"type": "terminal.keyboard", "pane_id": pane});
+        link.send(&first).await;
+        (link.next().await, link)
+    };
+    let closed = |reason| json!({"type": "terminal.closed", "reason": reason});
+    assert_eq!(open("w9:p9").await.0, closed("pane w9:p9 not found"));
+
+    let pane = host.script("exec cat").await;
+    let (opened, mut link) = open(&pane).await;
+    let taken = json!({"type": "terminal.taken"});
+    assert_eq!(opened, taken);
+    for _ in 0..30 {
+        link.send(&json!(ClientMessage::input("k"))).await;
+        assert_eq!(link.next().await, taken);
+        let call = json!({"pane_id": pane, "text": "c"});
+        host.call("pane.send_text", call).await;
+    }
+    host.sees(&pane, "(kc){30}").await;
+
+    host.call("pane.close", json!({"pane_id": pane})).await;
+    link.send(&json!(ClientMessage::input("k"))).await;
+    assert_eq!(link.next().await, closed("the pane has ended"));
+}

@@ -97,7 +97,7 @@ macro_rules! records {
         impl $crate::wire::Wire for $name {
             fn decode(value: serde_json::Value) -> $crate::wire::Decoded<Self> {
                 let mut extra = $crate::wire::object(value)?;
-                Ok(Self { $($field: field!(take extra $field $(as $mode)? $(= $default)?),)* extra })
+                Ok(Self { $($field: field!(take extra $field $(as $mode)? $(= $default)?),)* extra: $crate::wire::rest(extra) })
             }
 
             fn encode(&self) -> serde_json::Value {

@@ -86,6 +86,11 @@ pub(crate) fn take<T: Wire>(object: &mut Extra, field: &str, default: Option<T>)
     }
 }
 
+/// What is left of an object, without the room that its known fields took.
+pub(crate) fn rest(object: Extra) -> Extra {
+    object.into_iter().collect()
+}
+
 fn missing(key: &str) -> Mismatch {
     Mismatch::new(format!("missing field `{key}`"))
 }

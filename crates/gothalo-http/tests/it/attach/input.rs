@@ -173,6 +173,8 @@ async fn typing_reads_no_screen() {
             .filter(|(request, _)| request["method"] == method)
             .count()
     };
-    assert!(count("pane.send_text") >= 20);
+    // The built-in host takes them on its keyboard link.
+    let calls = gothalo_testkit::herdr_bin().map_or(0, |_| 20);
+    assert_eq!(count("pane.send_text"), calls);
     assert_eq!(count("pane.read"), 0);
 }

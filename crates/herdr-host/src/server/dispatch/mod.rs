@@ -151,7 +151,8 @@ impl Server {
         match method {
             Method::Ping(_) => {
                 let capabilities = ServerCapabilities::default()
-                    .with_terminal_socket(self.frames_path.to_string_lossy());
+                    .with_terminal_socket(self.frames_path.to_string_lossy())
+                    .with_terminal_keyboard();
                 reply!(PongReply {
                     protocol: PROTOCOL,
                     version: VERSION.into(),
