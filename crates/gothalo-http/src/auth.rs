@@ -1,4 +1,5 @@
-//! Finds a request's token, holds it to the route's [`Access`], and lets the handler know the [`Caller`].
+//! What stands before each route. It finds the request's token, holds it to the route's [`Access`], and
+//! lets the handler know the [`Caller`].
 
 use std::sync::Arc;
 
@@ -15,12 +16,14 @@ use serde::Deserialize;
 
 use crate::problem::{Problem, Reply};
 use crate::routes::{Access, Route};
+use crate::{compact, idempotency};
 
 /// What stands before one route.
 pub(crate) struct Gate {
     bridge: Bridge,
     access: Access,
     writes: bool,
+    streams_body: bool,
     strangers: Ration,
 }
 
@@ -30,6 +33,7 @@ impl Gate {
             bridge: bridge.clone(),
             access: route.access,
             writes: route.method == Method::POST,
+            streams_body: route.streams_body,
             strangers: bridge.strangers_ration(),
         }
     }
@@ -62,7 +66,13 @@ pub(crate) async fn apply(
     if let Some(caller) = caller {
         request.extensions_mut().insert(caller);
     }
-    Ok(next.run(request).await)
+    if !gate.writes && request.method() != Method::POST {
+        compact::apply(request, |request| next.run(request)).await
+    } else if gate.streams_body {
+        Ok(next.run(request).await)
+    } else {
+        idempotency::apply(&gate.bridge, request, |request| next.run(request)).await
+    }
 }
 
 /// The header wins. The query is there for WebSockets, on which a browser cannot set one.
@@ -86,7 +96,7 @@ fn caller(bridge: &Bridge, request: &Request) -> gothalo_core::Result<Caller> {
     }
 }
 
-fn unauthorized() -> Problem {
+pub(crate) fn unauthorized() -> Problem {
     Problem::new(StatusCode::UNAUTHORIZED, "unauthorized")
 }
 

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use axum::body::Body;
 use axum::extract::Request;
-use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
 use flate2::Compression;
@@ -26,7 +25,8 @@ const WORTH_PACKING: usize = 1024;
 /// A JSON body, with what is worked out from it once for all who ask.
 pub(crate) struct Prepared {
     plain: Bytes,
-    tag: String,
+    /// Weak, because it stands for both encodings.
+    tag: HeaderValue,
     gzip: OnceCell<Bytes>,
 }
 
@@ -35,14 +35,20 @@ impl Prepared {
         let mut hasher = DefaultHasher::new();
         hasher.write(&plain);
         Arc::new(Self {
-            tag: format!("\"{:016x}\"", hasher.finish()),
+            tag: format!("W/\"{:016x}\"", hasher.finish())
+                .try_into()
+                .expect("it is ASCII"),
             plain,
             gzip: OnceCell::new(),
         })
     }
 
     pub(crate) fn response(self: Arc<Self>) -> Response {
-        let mut response = ([(header::CONTENT_TYPE, JSON)], self.plain.clone()).into_response();
+        let mut response = Response::new(Body::from(self.plain.clone()));
+        // Room for the headers that every reply to a read gains on its way out.
+        let headers = response.headers_mut();
+        headers.reserve(8);
+        headers.insert(header::CONTENT_TYPE, HeaderValue::from_static(JSON));
         response.extensions_mut().insert(self);
         response
     }
@@ -82,14 +88,17 @@ impl LatestSnapshot {
     }
 }
 
-pub(crate) async fn apply(request: Request, next: Next) -> Reply {
+pub(crate) async fn apply<F: Future<Output = Response>>(
+    request: Request,
+    next: impl FnOnce(Request) -> F,
+) -> Reply {
     if !matches!(*request.method(), Method::GET | Method::HEAD) {
-        return Ok(next.run(request).await);
+        return Ok(next(request).await);
     }
     let asked = request.headers();
     let gzip = takes_gzip(asked);
     let known: Vec<_> = known_tags(asked).map(str::to_owned).collect();
-    let response = next.run(request).await;
+    let response = next(request).await;
     let media_type = response.headers().get(header::CONTENT_TYPE);
     if response.status() != StatusCode::OK || media_type.is_none_or(|it| it != JSON) {
         return Ok(response);
@@ -102,14 +111,15 @@ pub(crate) async fn apply(request: Request, next: Next) -> Reply {
             Prepared::new(plain.map_err(Problem::internal)?)
         }
     };
-    // Weak, because it stands for both encodings.
-    let tag = format!("W/{}", prepared.tag);
     let caching = [
-        (header::ETAG, tag.as_str()),
-        (header::CACHE_CONTROL, "private, no-cache"),
-        (header::VARY, "Accept-Encoding"),
+        (header::ETAG, prepared.tag.clone()),
+        (
+            header::CACHE_CONTROL,
+            HeaderValue::from_static("private, no-cache"),
+        ),
+        (header::VARY, HeaderValue::from_static("Accept-Encoding")),
     ];
-    if known.iter().any(|it| *it == prepared.tag || it == "*") {
+    if is_known(known.iter().map(String::as_str), prepared.tag.as_bytes()) {
         return Ok((StatusCode::NOT_MODIFIED, caching).into_response());
     }
     head.headers.remove(header::CONTENT_LENGTH);
@@ -125,6 +135,12 @@ pub(crate) async fn apply(request: Request, next: Next) -> Reply {
 /// The tags in `If-None-Match`, weak or not.
 pub(crate) fn known_tags(headers: &HeaderMap) -> impl Iterator<Item = &str> {
     items(headers, header::IF_NONE_MATCH).map(|tag| tag.trim_start_matches("W/"))
+}
+
+/// Whether a client that sent these tags has the body that `tag` names.
+pub(crate) fn is_known<'a>(mut known: impl Iterator<Item = &'a str>, tag: &[u8]) -> bool {
+    let tag = tag.strip_prefix(b"W/").unwrap_or(tag);
+    known.any(|known| known.as_bytes() == tag || known == "*")
 }
 
 pub(crate) fn takes_gzip(headers: &HeaderMap) -> bool {

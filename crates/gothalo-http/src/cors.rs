@@ -3,10 +3,7 @@
 //! tower-http's layer does not fit: it answers every `OPTIONS` itself, and with 200, where clients
 //! expect 204, 403 or the route's own reply.
 
-use std::sync::Arc;
-
-use axum::extract::{Request, State};
-use axum::middleware::Next;
+use axum::extract::Request;
 use axum::response::{IntoResponse, Response};
 use http::header::{self, HeaderValue};
 use http::{Method, StatusCode};
@@ -16,20 +13,20 @@ use crate::HttpConfig;
 /// Where the Flutter app's web build is published.
 const PUBLISHED_APP: &str = "https://dipeshdulal.github.io";
 
-pub(crate) async fn apply(
-    State(config): State<Arc<HttpConfig>>,
+pub(crate) async fn apply<F: Future<Output = Response>>(
+    config: &HttpConfig,
     request: Request,
-    next: Next,
+    next: impl FnOnce(Request) -> F,
 ) -> Response {
     let headers = request.headers();
     let origin = headers
         .get(header::ORIGIN)
-        .filter(|origin| is_allowed(&config, origin))
+        .filter(|origin| is_allowed(config, origin))
         .cloned();
     let preflight = request.method() == Method::OPTIONS
         && headers.contains_key(header::ACCESS_CONTROL_REQUEST_METHOD);
     let mut response = match (preflight, &origin) {
-        (false, _) => next.run(request).await,
+        (false, _) => next(request).await,
         (true, None) => StatusCode::FORBIDDEN.into_response(),
         (true, Some(_)) => {
             let grant = [

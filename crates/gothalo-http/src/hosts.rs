@@ -5,10 +5,8 @@
 
 use std::collections::HashSet;
 use std::net::IpAddr;
-use std::sync::Arc;
 
-use axum::extract::{Request, State};
-use axum::middleware::Next;
+use axum::extract::Request;
 use http::uri::Authority;
 use http::{StatusCode, Uri, header};
 
@@ -77,7 +75,7 @@ impl From<&str> for Host {
 }
 
 /// A request that names no host passes, since no browser sends one like it.
-pub(crate) async fn apply(State(hosts): State<Arc<Hosts>>, request: Request, next: Next) -> Reply {
+pub(crate) fn check(hosts: &Hosts, request: &Request) -> Reply<()> {
     let local = request.extensions().get();
     let local = local.map(|LocalAddr(addr)| addr.ip().to_canonical());
     let headers = request.headers().get_all(header::HOST).iter();
@@ -92,5 +90,5 @@ pub(crate) async fn apply(State(hosts): State<Arc<Hosts>>, request: Request, nex
         );
         return Err(Problem::new(StatusCode::FORBIDDEN, line));
     }
-    Ok(next.run(request).await)
+    Ok(())
 }

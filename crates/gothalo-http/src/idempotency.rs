@@ -1,8 +1,7 @@
 //! The `Idempotency-Key` header: a retried write acts once and gets the first reply.
 
 use axum::body::Body;
-use axum::extract::{Request, State};
-use axum::middleware::Next;
+use axum::extract::Request;
 use axum::response::{IntoResponse, Response};
 use gothalo_core::{Bridge, Caller, KeyedWrite, WriteReply};
 use http::request::Parts;
@@ -23,14 +22,25 @@ struct Kept {
 }
 
 /// Honours the header on a route whose body is small enough to hold.
-pub(crate) async fn apply(State(bridge): State<Bridge>, request: Request, next: Next) -> Reply {
+pub(crate) async fn apply<F>(
+    bridge: &Bridge,
+    request: Request,
+    next: impl FnOnce(Request) -> F,
+) -> Reply
+where
+    F: Future<Output = Response> + Send + 'static,
+{
     if request.method() != Method::POST || !request.headers().contains_key(HEADER) {
-        return Ok(next.run(request).await);
+        return Ok(next(request).await);
     }
-    let (head, body) = request.into_parts();
-    let body = whole_body(body).await?;
-    let work = next.run(Request::from_parts(head.clone(), Body::from(body.clone())));
-    once(&bridge, &head, &body, work).await
+    // Boxed, so that requests without a key do not carry its weight.
+    Box::pin(async {
+        let (head, body) = request.into_parts();
+        let body = whole_body(body).await?;
+        let work = next(Request::from_parts(head.clone(), Body::from(body.clone())));
+        once(bridge, &head, &body, work).await
+    })
+    .await
 }
 
 /// Runs `work`, at most once if the request has a key. `body` is the request's body, or its digest.

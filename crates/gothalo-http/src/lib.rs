@@ -33,6 +33,7 @@ mod auth;
 mod compact;
 mod cors;
 mod extract;
+mod front;
 mod hosts;
 mod idempotency;
 mod metrics;

@@ -1,11 +1,9 @@
 //! Counts requests, and writes the counts and the bridge's census for Prometheus.
 
 use std::collections::HashSet;
-use std::sync::Arc;
 use std::time::Instant;
 
-use axum::extract::{Request, State};
-use axum::middleware::Next;
+use axum::extract::Request;
 use axum::response::{IntoResponse, Response};
 use gothalo_core::Census;
 use http::header;
@@ -72,15 +70,15 @@ impl Meters {
     }
 }
 
-pub(crate) async fn apply(
-    State(meters): State<Arc<Meters>>,
+pub(crate) async fn apply<F: Future<Output = Response>>(
+    meters: &Meters,
     request: Request,
-    next: Next,
+    next: impl FnOnce(Request) -> F,
 ) -> Response {
     let route = meters.routes.get(request.uri().path()).copied();
     let route = vec![("route", route.unwrap_or("other"))];
     let began = Instant::now();
-    let response = next.run(request).await;
+    let response = next(request).await;
     let seconds = began.elapsed().as_secs_f64();
     meters.durations.get_or_create(&route).observe(seconds);
     let status = vec![("status", response.status().as_u16())];

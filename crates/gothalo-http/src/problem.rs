@@ -4,7 +4,6 @@ use std::error::Error as _;
 
 use axum::Json;
 use axum::extract::Request;
-use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use gothalo_core::ErrorKind;
 use http::{StatusCode, header};
@@ -108,9 +107,12 @@ impl IntoResponse for Problem {
 }
 
 /// Gives the router's own 405 a line, and the errors of a few routes their JSON form.
-pub(crate) async fn shape(request: Request, next: Next) -> Response {
+pub(crate) async fn shape<F: Future<Output = Response>>(
+    request: Request,
+    next: impl FnOnce(Request) -> F,
+) -> Response {
     let as_json = JSON_ERRORS.contains(&request.uri().path());
-    let mut response = next.run(request).await;
+    let mut response = next(request).await;
     let status = response.status();
     if let (StatusCode::METHOD_NOT_ALLOWED, Some(allow)) =
         (status, response.headers().get(header::ALLOW).cloned())

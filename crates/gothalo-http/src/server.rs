@@ -1,21 +1,24 @@
 //! Accepts connections, within limits, until the bridge stops.
 
+use std::convert::Infallible;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::{Extension, Router};
+use axum::body::Body;
+use futures_util::FutureExt;
 use gothalo_core::Bridge;
+use hyper::body::Incoming;
 use hyper::server::conn::http1;
+use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
-use hyper_util::service::TowerToHyperService;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
-use tokio_util::task::TaskTracker;
 
-use crate::{Tls, routes};
+use crate::Tls;
+use crate::front::Front;
 
 /// HTTP connections at once. Past this a new one is closed at once.
 const MAX_CONNECTIONS: usize = 2048;
@@ -50,16 +53,13 @@ pub(crate) struct LocalAddr(pub(crate) std::net::SocketAddr);
 
 /// Serves the bridge until it stops, and then finishes the replies in progress.
 pub async fn serve(listener: TcpListener, bridge: Bridge, config: HttpConfig) {
-    // A WebSocket leaves its connection's task, and is counted here instead.
-    let sockets = TaskTracker::new();
-    let tls = config.tls.clone();
-    let router = routes::all(&bridge, Arc::new(config)).layer(Extension(sockets.clone()));
+    let front = Front::new(&bridge, config);
     let mut connections = JoinSet::new();
     loop {
         tokio::select! {
             accepted = listener.accept() => match accepted {
                 Ok(_) if connections.len() >= MAX_CONNECTIONS => {}
-                Ok((stream, _)) => drop(connections.spawn(connection(stream, tls.clone(), router.clone(), bridge.clone()))),
+                Ok((stream, _)) => drop(connections.spawn(connection(stream, Arc::clone(&front), bridge.clone()))),
                 Err(error) => {
                     tracing::warn!(%error, "could not accept a connection");
                     sleep(ACCEPT_PAUSE).await;
@@ -72,35 +72,41 @@ pub async fn serve(listener: TcpListener, bridge: Bridge, config: HttpConfig) {
     drop(listener);
     let _ = timeout(DRAIN_TIME, async {
         while connections.join_next().await.is_some() {}
-        sockets.close();
-        sockets.wait().await;
+        front.sockets.close();
+        front.sockets.wait().await;
     })
     .await;
 }
 
-async fn connection(stream: TcpStream, tls: Option<Tls>, mut router: Router, bridge: Bridge) {
+async fn connection(stream: TcpStream, front: Arc<Front>, bridge: Bridge) {
     // Key presses and events are small, and must not wait to be batched.
     let _ = stream.set_nodelay(true);
-    if let Ok(addr) = stream.local_addr() {
-        router = router.layer(Extension(LocalAddr(addr)));
-    }
-    let Some(tls) = tls else {
-        return requests(stream, router, bridge).await;
+    let local = stream.local_addr().ok().map(LocalAddr);
+    let Some(tls) = front.config.tls.clone() else {
+        return requests(stream, local, front, bridge).await;
     };
     let secured = tokio::select! {
         secured = timeout(HANDSHAKE_TIME, tls.accept(stream)) => secured,
         () = bridge.stopping() => return,
     };
     if let Ok(Ok(stream)) = secured {
-        requests(stream, router, bridge).await;
+        requests(stream, local, front, bridge).await;
     }
 }
 
 async fn requests(
     stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
-    router: Router,
+    local: Option<LocalAddr>,
+    front: Arc<Front>,
     bridge: Bridge,
 ) {
+    let service = service_fn(|mut request: http::Request<Incoming>| {
+        if let Some(local) = local {
+            request.extensions_mut().insert(local);
+        }
+        let answer = Arc::clone(&front).answer(request.map(Body::new));
+        answer.map(Ok::<_, Infallible>)
+    });
     let mut builder = http1::Builder::new();
     builder
         .timer(TokioTimer::new())
@@ -108,7 +114,7 @@ async fn requests(
         .max_buf_size(MAX_HEAD);
     let mut served = pin!(
         builder
-            .serve_connection(TokioIo::new(stream), TowerToHyperService::new(router))
+            .serve_connection(TokioIo::new(stream), service)
             .with_upgrades()
     );
     // A connection that fails concerns only its client.

@@ -13,7 +13,8 @@ use crate::live::no_such_agent;
 use crate::transcript::{Locator, SessionRef};
 use crate::{Agent, Bridge, Environment, PaneRef, Result, StateSeq};
 
-/// The least time between two surveys that nobody is waiting for, each of which visits every agent.
+/// A survey visits every agent. One that nobody is waiting for comes this long after a change, by when
+/// clients have been told of that.
 const SURVEY_GAP: Duration = Duration::from_millis(50);
 
 /// Herdr raises no event when an agent reports a new session, so it is asked this often while a chat
@@ -94,8 +95,8 @@ impl Bridge {
         let mut changed = self.0.model.watch();
         self.background(|bridge| async move {
             while changed.changed().await.is_ok() {
-                bridge.survey(&mut bridge.0.conversations.panes.lock());
                 tokio::time::sleep(SURVEY_GAP).await;
+                bridge.survey(&mut bridge.0.conversations.panes.lock());
             }
         });
         self.background(Self::ask_for_sessions);

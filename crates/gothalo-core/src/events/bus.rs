@@ -1,12 +1,8 @@
 //! Numbers each event, serialises it once, and fans it out.
 
-use std::sync::Arc;
-use std::time::Duration;
-
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::sync::{Notify, broadcast};
-use tokio::time::Instant;
 
 use super::{BridgeEvent, Frame};
 use crate::clock::unix_ms;
@@ -15,22 +11,8 @@ use crate::clock::unix_ms;
 /// catching up.
 const BACKLOG: usize = 256;
 
-/// The Flutter app fetches the snapshot only after 250 ms without a delta. Deltas closer than this
-/// therefore count as one unbroken run.
-const CLIENT_PAUSE: Duration = Duration::from_millis(300);
-/// How long a run may last before clients are sent the snapshot that they cannot fetch.
-const LONGEST_RUN: Duration = Duration::from_secs(1);
-
-/// What subscribers receive.
-#[derive(Clone)]
-pub(crate) enum Item {
-    Delta {
-        seq: u64,
-        frame: Frame,
-    },
-    /// Time to send a snapshot in mid-stream.
-    Snapshot,
-}
+/// A delta, and its number.
+pub(super) type Item = (u64, Frame);
 
 pub(crate) struct Bus {
     items: broadcast::Sender<Item>,
@@ -41,8 +23,6 @@ pub(crate) struct Bus {
 #[derive(Default)]
 struct State {
     seq: u64,
-    /// When the present run of deltas began, and when its latest was sent.
-    run: Option<(Instant, Instant)>,
     /// Whether the snapshot has changed since the latest delta.
     untold: bool,
 }
@@ -78,7 +58,7 @@ impl Bus {
     }
 
     /// A receiver, and the number of the last event that it will not see.
-    pub(crate) fn subscribe(&self) -> (u64, broadcast::Receiver<Item>) {
+    pub(super) fn subscribe(&self) -> (u64, broadcast::Receiver<Item>) {
         let state = self.state.lock();
         (state.seq, self.items.subscribe())
     }
@@ -91,22 +71,9 @@ impl Bus {
         envelope["source"] = source.into();
         envelope["seq"] = state.seq.into();
         envelope["ts"] = unix_ms().into();
-        let frame = Frame(Arc::from(envelope.to_string()));
         // Sending fails only when nobody listens.
-        let _ = self.items.send(Item::Delta {
-            seq: state.seq,
-            frame,
-        });
-
-        let now = Instant::now();
-        let mut began = match state.run {
-            Some((began, latest)) if now - latest < CLIENT_PAUSE => began,
-            _ => now,
-        };
-        if now - began >= LONGEST_RUN {
-            let _ = self.items.send(Item::Snapshot);
-            began = now;
-        }
-        state.run = Some((began, now));
+        let _ = self
+            .items
+            .send((state.seq, Frame::new(envelope.to_string())));
     }
 }

@@ -1,36 +1,28 @@
 //! The stream that tells clients what changed: a snapshot, then numbered deltas.
 
 mod bus;
+mod frame;
 mod kinds;
+mod relief;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::broadcast::{self, error::RecvError};
-use tokio::time::{Instant, Interval, MissedTickBehavior, interval_at, sleep};
+use tokio::time::{Instant, Interval, MissedTickBehavior, interval_at, sleep, sleep_until};
 
 pub(crate) use bus::Bus;
 use bus::Item;
+pub use frame::Frame;
 pub use kinds::BridgeEvent;
+use relief::Relief;
 
-use crate::clock::unix_ms;
 use crate::{Bridge, Result, Snapshot};
 
 /// Lets a client tell a quiet herd from a dead link.
 const HEARTBEAT: Duration = Duration::from_secs(20);
 /// Changes that need nobody at once, such as titles, are told at most this often.
 pub(crate) const NOISE_INTERVAL: Duration = Duration::from_secs(1);
-
-/// One frame of the stream, as JSON text that all clients share.
-#[derive(Debug, Clone)]
-pub struct Frame(Arc<str>);
-
-impl Frame {
-    /// The JSON text.
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-}
 
 /// Why a stream ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
@@ -51,6 +43,7 @@ pub struct EventStream {
     items: broadcast::Receiver<Item>,
     seq: u64,
     heartbeat: Interval,
+    relief: Relief,
 }
 
 impl Bridge {
@@ -69,6 +62,7 @@ impl Bridge {
             items,
             seq,
             heartbeat,
+            relief: Relief::new(),
         })
     }
 
@@ -88,37 +82,36 @@ impl EventStream {
     /// The next frame. Dropping the future loses nothing.
     pub async fn next(&mut self) -> Result<Frame, StreamEnd> {
         if let Some(snapshot) = self.opening.take() {
-            return Ok(self.snapshot_frame(&snapshot));
+            return Ok(self.snapshot_frame(snapshot));
         }
         loop {
+            let due = self.relief.due();
             let item = tokio::select! {
                 item = self.items.recv() => item,
                 () = self.bridge.stopping() => return Err(StreamEnd::Stopping),
-                _ = self.heartbeat.tick() => {
-                    return Ok(Frame(format!(r#"{{"type":"heartbeat","ts":{}}}"#, unix_ms()).into()));
-                }
-            };
-            match item {
-                Ok(Item::Delta { seq, frame }) => {
-                    self.seq = seq;
-                    return Ok(frame);
-                }
-                Ok(Item::Snapshot) => {
-                    if let Ok(snapshot) = self.bridge.0.model.snapshot() {
-                        return Ok(self.snapshot_frame(&snapshot));
+                _ = self.heartbeat.tick() => return Ok(Frame::heartbeat()),
+                () = sleep_until(due.unwrap_or_else(Instant::now)), if due.is_some() => {
+                    self.relief.advance(Instant::now());
+                    match self.bridge.0.model.snapshot() {
+                        Ok(snapshot) => return Ok(self.snapshot_frame(snapshot)),
+                        Err(_) => continue,
                     }
                 }
-                Err(RecvError::Lagged(_)) => return Err(StreamEnd::Lagged),
-                Err(RecvError::Closed) => return Err(StreamEnd::Stopping),
-            }
+            };
+            return match item {
+                Ok((seq, frame)) => {
+                    self.seq = seq;
+                    self.relief.note_delta(Instant::now());
+                    Ok(frame)
+                }
+                Err(RecvError::Lagged(_)) => Err(StreamEnd::Lagged),
+                Err(RecvError::Closed) => Err(StreamEnd::Stopping),
+            };
         }
     }
 
-    fn snapshot_frame(&self, snapshot: &Snapshot) -> Frame {
-        let (seq, ts, snapshot) = (self.seq, unix_ms(), snapshot.json());
-        let text = format!(
-            r#"{{"type":"snapshot","source":"gothalo","seq":{seq},"ts":{ts},"snapshot":{snapshot}}}"#
-        );
-        Frame(text.into())
+    fn snapshot_frame(&mut self, snapshot: Arc<Snapshot>) -> Frame {
+        self.relief.note_snapshot(snapshot.json().len());
+        Frame::snapshot(self.seq, snapshot)
     }
 }

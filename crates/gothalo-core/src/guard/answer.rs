@@ -116,11 +116,11 @@ impl Hand {
                         })
             })
         };
-        if is_refusal(asked.as_ref(), answer) {
-            agent.trail().steered = Some(Instant::now());
-        }
         if agent.ticket.answered().is_some() {
             return Ok(Outcome::refused(Refusal::AlreadyAnswered, Some(look)));
+        }
+        if is_refusal(asked.as_ref(), answer) {
+            agent.trail().steered = Some(Instant::now());
         }
         if let Some(outcome) = self.answer_form(&look, answer).await {
             return Ok(outcome);

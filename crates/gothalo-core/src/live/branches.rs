@@ -15,7 +15,7 @@ const RECHECK: Duration = Duration::from_secs(3);
 
 impl Bridge {
     pub(crate) async fn follow_branches(self, git: Arc<dyn Git>) {
-        let mut changed = self.0.model.watch();
+        let mut changed = self.0.model.watch_arrangement();
         let mut branches: HashMap<PathBuf, String> = HashMap::new();
         let mut recheck = Instant::now();
         loop {

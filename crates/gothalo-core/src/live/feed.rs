@@ -1,6 +1,5 @@
 //! The two subscriptions through which one session tells of changes.
 
-use std::collections::BTreeSet;
 use std::future::pending;
 
 use futures_util::StreamExt;
@@ -28,7 +27,7 @@ pub(super) struct Feed {
     lifecycle: Events,
     /// Statuses must be asked for pane by pane, and a connection's list is fixed.
     statuses: Option<Events>,
-    followed: BTreeSet<PaneId>,
+    followed: Vec<PaneId>,
 }
 
 impl Feed {
@@ -45,16 +44,16 @@ impl Feed {
         Ok(Self {
             lifecycle,
             statuses: None,
-            followed: BTreeSet::new(),
+            followed: Vec::new(),
         })
     }
 
-    /// Follows the statuses of exactly these panes. Gives `true` if it had to subscribe afresh, in
+    /// Follows the statuses of exactly these panes, which are sorted. Gives `true` if it had to subscribe afresh, in
     /// which case a change may have fallen into the gap.
     pub(super) async fn follow(
         &mut self,
         client: &Client,
-        panes: BTreeSet<PaneId>,
+        panes: Vec<PaneId>,
     ) -> Result<bool, Error> {
         if panes == self.followed {
             return Ok(false);
@@ -83,10 +82,8 @@ impl Feed {
         };
         let mut line = match notice {
             herdr_client::Notice::Event(event) => json!(event),
-            // A newer Herdr may have changed the shape. It is still a reason to look, and still passed on.
-            herdr_client::Notice::Unreadable(line) => {
-                serde_json::from_str(&line).unwrap_or_default()
-            }
+            // A newer Herdr may have changed the shape. It is still a reason to look.
+            herdr_client::Notice::Unreadable(_) => Value::Null,
         };
         let kind = line["event"].as_str().unwrap_or_default().to_owned();
         Some(Notice {

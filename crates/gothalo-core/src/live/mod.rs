@@ -13,6 +13,7 @@ mod sight;
 mod snapshot;
 mod tracker;
 mod trail;
+mod view;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -102,8 +103,7 @@ impl Bridge {
         let known = || {
             self.0
                 .model
-                .sessions()
-                .get(pane.session())?
+                .session(pane.session())?
                 .panes
                 .iter()
                 .find(|p| p.pane_id == id)

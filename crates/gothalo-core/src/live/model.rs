@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use herdr_proto::SessionSnapshot;
-use parking_lot::Mutex;
+use herdr_proto::{AgentInfo, SessionSnapshot};
+use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::{broadcast, watch};
 
+use super::view::View;
 use super::{Agent, AgentChange, Facts, Snapshot};
 use crate::{ErrorKind, PaneRef, Result};
 
@@ -17,6 +18,7 @@ const CHANGE_BACKLOG: usize = 2048;
 pub(crate) struct Model {
     parts: Mutex<Parts>,
     changed: watch::Sender<()>,
+    rearranged: watch::Sender<()>,
     changes: broadcast::Sender<AgentChange>,
 }
 
@@ -35,16 +37,12 @@ pub(super) enum Link {
     Up(View),
 }
 
-pub(super) struct View {
-    pub(super) snapshot: Arc<SessionSnapshot>,
-    pub(super) agents: BTreeMap<PaneRef, Agent>,
-}
-
 impl Default for Model {
     fn default() -> Self {
         Self {
             parts: Mutex::default(),
             changed: watch::Sender::new(()),
+            rearranged: watch::Sender::new(()),
             changes: broadcast::Sender::new(CHANGE_BACKLOG),
         }
     }
@@ -64,7 +62,10 @@ impl Model {
             });
             return Err(ErrorKind::Backend.because(reason.unwrap_or("herdr has not answered yet")));
         }
-        let rendered = Arc::new(Snapshot::render(&parts.sessions, &parts.facts));
+        let Parts {
+            sessions, facts, ..
+        } = &mut *parts;
+        let rendered = Arc::new(Snapshot::render(sessions, facts));
         Ok(Arc::clone(parts.rendered.insert(rendered)))
     }
 
@@ -88,6 +89,12 @@ impl Model {
             .views()
             .map(|(name, view)| (name.clone(), Arc::clone(&view.snapshot)))
             .collect()
+    }
+
+    /// The same for one session.
+    pub(crate) fn session(&self, name: &str) -> Option<Arc<SessionSnapshot>> {
+        let parts = self.parts.lock();
+        Some(Arc::clone(&parts.sessions.get(name)?.view()?.snapshot))
     }
 
     pub(crate) fn facts(&self, pane: &PaneRef) -> Facts {
@@ -121,17 +128,62 @@ impl Model {
         self.changed.subscribe()
     }
 
+    /// Wakes when more has changed than statuses, prompts and facts.
+    pub(crate) fn watch_arrangement(&self) -> watch::Receiver<()> {
+        self.rearranged.subscribe()
+    }
+
     pub(crate) fn changes(&self) -> broadcast::Receiver<AgentChange> {
         self.changes.subscribe()
     }
 
-    /// Replaces a session's part, or with `None` forgets the session.
+    /// Says that a session is connecting or down, or with `None` forgets it.
     pub(super) fn set(&self, session: &str, link: Option<Link>, changes: &[AgentChange]) {
         let mut parts = self.parts.lock();
         match link {
             Some(link) => parts.sessions.insert(session.to_owned(), link),
             None => parts.sessions.remove(session),
         };
+        self.tell(parts, changes);
+        self.rearranged.send_replace(());
+    }
+
+    /// Takes in a session's whole state. If that is as it was, nobody is woken.
+    pub(super) fn replace(
+        &self,
+        session: &str,
+        snapshot: Arc<SessionSnapshot>,
+        agents: BTreeMap<PaneRef, Agent>,
+        changes: &[AgentChange],
+    ) {
+        let mut parts = self.parts.lock();
+        let is_new = match parts.view_mut(session) {
+            Some(view) => view.replace(snapshot, agents),
+            None => {
+                let link = Link::Up(View::new(snapshot, agents));
+                parts.sessions.insert(session.to_owned(), link);
+                true
+            }
+        };
+        if is_new || !changes.is_empty() {
+            self.tell(parts, changes);
+            self.rearranged.send_replace(());
+        }
+    }
+
+    /// Takes in new seqs of known agents, and the records that [`View::restate`] takes.
+    pub(super) fn amend(&self, session: &str, restated: Vec<AgentInfo>, changes: &[AgentChange]) {
+        let mut parts = self.parts.lock();
+        if let Some(view) = parts.view_mut(session) {
+            restated.into_iter().for_each(|info| view.restate(info));
+            let agents = changes.iter().flat_map(|change| change.after.clone());
+            view.agents
+                .extend(agents.map(|agent| (agent.pane().clone(), agent)));
+        }
+        self.tell(parts, changes);
+    }
+
+    fn tell(&self, mut parts: MutexGuard<'_, Parts>, changes: &[AgentChange]) {
         for gone in changes
             .iter()
             .filter(|change| change.after.is_none())
@@ -156,13 +208,24 @@ impl Parts {
             .filter_map(|(name, link)| Some((name, link.view()?)))
     }
 
+    fn view_mut(&mut self, session: &str) -> Option<&mut View> {
+        self.sessions.get_mut(session)?.view_mut()
+    }
+
     fn agent(&self, pane: &PaneRef) -> Option<&Agent> {
         self.sessions.get(pane.session())?.view()?.agents.get(pane)
     }
 }
 
 impl Link {
-    pub(super) fn view(&self) -> Option<&View> {
+    fn view(&self) -> Option<&View> {
+        match self {
+            Self::Up(view) => Some(view),
+            _ => None,
+        }
+    }
+
+    pub(super) fn view_mut(&mut self) -> Option<&mut View> {
         match self {
             Self::Up(view) => Some(view),
             _ => None,

@@ -1,10 +1,14 @@
 //! Sorts Herdr's events into news, noise and replays. No I/O.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 use std::time::Duration;
 
-use herdr_proto::{EventKind, SessionSnapshot};
-use serde_json::{Value, json};
+use herdr_proto::{
+    AgentInfo, EventKind, PaneId, PaneInfo, PaneLayoutSnapshot, SessionSnapshot, TabInfo,
+    WorkspaceInfo,
+};
+use serde::Deserialize;
 use tokio::time::Instant;
 
 use super::feed::Notice;
@@ -14,11 +18,6 @@ use super::feed::Notice;
 const CAUGHT_UP: Duration = Duration::from_secs(1);
 /// Its history of 512 events is through by then, however noisy the session.
 const LONGEST_REPLAY: Duration = Duration::from_secs(60);
-
-/// Fields that move with every frame of a spinner or line of output.
-const RESTLESS: [&str; 3] = ["terminal_title", "revision", "scroll"];
-/// Fields that matter, but not within a second.
-const UNHURRIED: [&str; 3] = ["terminal_title_stripped", "title", "tokens"];
 
 /// How much an event matters.
 #[derive(Debug, PartialEq, Eq)]
@@ -31,132 +30,192 @@ pub(super) enum Urgency {
     News,
 }
 
-/// A session's workspaces, tabs, panes and layouts, without their restless fields.
-#[derive(Default, PartialEq)]
-pub(super) struct Things(HashMap<(&'static str, String), Value>, Value);
-
-impl Things {
-    pub(super) fn of(snapshot: &SessionSnapshot) -> Self {
-        let mut whole = json!(snapshot);
-        let mut things = HashMap::new();
-        let lists = [
-            ("workspace", "workspaces", "workspace_id"),
-            ("tab", "tabs", "tab_id"),
-            ("pane", "panes", "pane_id"),
-            ("agent", "agents", "pane_id"),
-            ("layout", "layouts", "tab_id"),
-        ];
-        for (sort, list, id) in lists {
-            let Value::Array(items) = whole[list].take() else {
-                continue;
-            };
-            for item in items {
-                let key = (sort, item[id].as_str().unwrap_or_default().to_owned());
-                things.insert(key, without(item, &RESTLESS));
-            }
-        }
-        Self(things, whole)
+/// Compares an event with the state that the bridge already has.
+pub(super) fn urgency(known: &SessionSnapshot, notice: &Notice) -> Urgency {
+    let Some(Thing::Pane(known)) = subject(notice).and_then(|key| find(known, key)) else {
+        return Urgency::News;
+    };
+    if notice.is_status() && notice.data["agent_status"] == known.agent_status.as_str() {
+        return Urgency::Noise;
     }
-
-    pub(super) fn has_pane(&self, id: &str) -> bool {
-        self.0.contains_key(&("pane", id.to_owned()))
+    let told = (notice.kind == "pane_updated").then(|| PaneInfo::deserialize(&notice.data["pane"]));
+    let Some(Ok(told)) = told else {
+        return Urgency::News;
+    };
+    let told = calm(&told);
+    if told == *known {
+        Urgency::None
+    } else if untitled(told) == untitled(*known) {
+        Urgency::Noise
+    } else {
+        Urgency::News
     }
+}
 
-    /// The panes whose titles differ from those in `earlier`.
-    pub(super) fn retitled<'a>(&'a self, earlier: &'a Self) -> impl Iterator<Item = String> + 'a {
-        self.0.iter().filter_map(|(key, now)| {
-            let then = earlier.0.get(key).filter(|_| key.0 == "pane")?;
-            let differs = UNHURRIED.iter().any(|field| then[field] != now[field]);
-            differs.then(|| key.1.clone())
-        })
+/// Whether anything that a client shows differs between two snapshots.
+pub(super) fn differs(a: &SessionSnapshot, b: &SessionSnapshot) -> bool {
+    let calm = |snapshot: &SessionSnapshot| SessionSnapshot {
+        panes: snapshot.panes.iter().map(calm).collect(),
+        agents: snapshot.agents.iter().map(calm_agent).collect(),
+        ..snapshot.clone()
+    };
+    a != b && calm(a) != calm(b)
+}
+
+/// Whether two records of an agent differ in no more than its status and its restless fields.
+pub(super) fn is_restated(known: &AgentInfo, now: &AgentInfo) -> bool {
+    let restated = AgentInfo {
+        agent_status: now.agent_status.clone(),
+        state_change_seq: now.state_change_seq,
+        ..calm_agent(known)
+    };
+    restated == calm_agent(now)
+}
+
+/// The panes whose titles differ from those in `earlier`.
+pub(super) fn retitled<'a>(earlier: &SessionSnapshot, now: &'a SessionSnapshot) -> Vec<&'a PaneId> {
+    fn titles(pane: &PaneInfo) -> impl PartialEq + '_ {
+        (&pane.terminal_title_stripped, &pane.title, &pane.tokens)
     }
+    let then = earlier.panes.iter().map(|pane| (&pane.pane_id, pane));
+    let then: HashMap<_, _> = then.collect();
+    let differs = |pane: &&PaneInfo| {
+        let then = then.get(&pane.pane_id);
+        then.is_some_and(|then| titles(then) != titles(pane))
+    };
+    let panes = now.panes.iter().filter(differs);
+    panes.map(|pane| &pane.pane_id).collect()
+}
 
-    /// Compares an event with the state that the bridge already has.
-    pub(super) fn urgency(&self, notice: &Notice) -> Urgency {
-        let known = subject(notice).and_then(|key| self.0.get(&key));
-        match known {
-            Some(known)
-                if notice.is_status() && known["agent_status"] == notice.data["agent_status"] =>
-            {
-                Urgency::Noise
-            }
-            Some(known) if notice.kind == "pane_updated" => {
-                let told = without(notice.data["pane"].clone(), &RESTLESS);
-                if told == *known {
-                    Urgency::None
-                } else if without(told, &UNHURRIED) == without(known.clone(), &UNHURRIED) {
-                    Urgency::Noise
-                } else {
-                    Urgency::News
-                }
-            }
-            _ => Urgency::News,
-        }
+/// Without the fields that move with every frame of a spinner or line of output.
+fn calm(pane: &PaneInfo) -> PaneInfo {
+    PaneInfo {
+        terminal_title: None,
+        revision: 0,
+        scroll: None,
+        ..pane.clone()
+    }
+}
+
+fn calm_agent(agent: &AgentInfo) -> AgentInfo {
+    AgentInfo {
+        terminal_title: None,
+        revision: 0,
+        ..agent.clone()
+    }
+}
+
+/// Without the fields that matter, but not within a second.
+fn untitled(pane: PaneInfo) -> PaneInfo {
+    PaneInfo {
+        terminal_title_stripped: None,
+        title: None,
+        tokens: Default::default(),
+        ..pane
+    }
+}
+
+/// What an event can be about.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Sort {
+    Workspace,
+    Tab,
+    Pane,
+    /// It goes by its tab's id.
+    Layout,
+}
+
+#[derive(PartialEq)]
+enum Thing<'a> {
+    Workspace(&'a WorkspaceInfo),
+    Tab(&'a TabInfo),
+    /// Without its restless fields.
+    Pane(Box<PaneInfo>),
+    Layout(&'a PaneLayoutSnapshot),
+}
+
+fn find<'a>(snapshot: &'a SessionSnapshot, (sort, id): (Sort, &str)) -> Option<Thing<'a>> {
+    let index = ids(snapshot, sort).position(|known| known == id)?;
+    Some(match sort {
+        Sort::Workspace => Thing::Workspace(&snapshot.workspaces[index]),
+        Sort::Tab => Thing::Tab(&snapshot.tabs[index]),
+        Sort::Pane => Thing::Pane(Box::new(calm(&snapshot.panes[index]))),
+        Sort::Layout => Thing::Layout(&snapshot.layouts[index]),
+    })
+}
+
+fn ids(of: &SessionSnapshot, sort: Sort) -> Box<dyn Iterator<Item = &str> + '_> {
+    match sort {
+        Sort::Workspace => Box::new(of.workspaces.iter().map(|it| it.workspace_id.as_str())),
+        Sort::Tab => Box::new(of.tabs.iter().map(|it| it.tab_id.as_str())),
+        Sort::Pane => Box::new(of.panes.iter().map(|it| it.pane_id.as_str())),
+        Sort::Layout => Box::new(of.layouts.iter().map(|it| it.tab_id.as_str())),
     }
 }
 
 /// While Herdr may still be replaying, lets through only events that the snapshots bear out.
 pub(super) struct ReplayFilter {
-    at_start: Things,
-    ever_seen: HashSet<(&'static str, String)>,
+    at_start: Arc<SessionSnapshot>,
+    ever_seen: HashSet<(Sort, String)>,
     started: Instant,
     latest: Instant,
 }
 
 impl ReplayFilter {
-    pub(super) fn new(at_start: Things, now: Instant) -> Self {
-        Self {
-            ever_seen: at_start.0.keys().cloned().collect(),
-            at_start,
+    pub(super) fn new(at_start: Arc<SessionSnapshot>, now: Instant) -> Self {
+        let mut filter = Self {
+            ever_seen: HashSet::new(),
+            at_start: Arc::clone(&at_start),
             started: now,
             latest: now,
-        }
+        };
+        filter.note(&at_start);
+        filter
     }
 
     /// Notes that an event arrived, and says whether the replay was over before it did.
     pub(super) fn is_over(&mut self, now: Instant) -> bool {
         let silence = now - std::mem::replace(&mut self.latest, now);
-        silence >= CAUGHT_UP || now - self.started >= LONGEST_REPLAY
+        silence >= CAUGHT_UP || self.has_run_out(now)
     }
 
-    pub(super) fn note(&mut self, things: &Things) {
-        self.ever_seen.extend(things.0.keys().cloned());
+    pub(super) fn has_run_out(&self, now: Instant) -> bool {
+        now - self.started >= LONGEST_REPLAY
+    }
+
+    pub(super) fn note(&mut self, snapshot: &SessionSnapshot) {
+        for sort in [Sort::Workspace, Sort::Tab, Sort::Pane, Sort::Layout] {
+            let keys = ids(snapshot, sort).map(|id| (sort, id.to_owned()));
+            self.ever_seen.extend(keys);
+        }
     }
 
     /// Whether this happened after the bridge subscribed, going by a snapshot taken after it arrived.
-    pub(super) fn admits(&self, notice: &Notice, things: &Things) -> bool {
+    pub(super) fn admits(&self, notice: &Notice, snapshot: &SessionSnapshot) -> bool {
         let known_kind = !matches!(EventKind::from(notice.kind.as_str()), EventKind::Other(_));
         let Some(key) = subject(notice).filter(|_| known_kind) else {
             return true;
         };
-        let (then, now) = (self.at_start.0.get(&key), things.0.get(&key));
+        let (then, now) = (find(&self.at_start, key), find(snapshot, key));
+        let was_seen = self.ever_seen.contains(&(key.0, key.1.to_owned()));
         match notice.kind.rsplit('_').next() {
             Some("created") => then.is_none() && now.is_some(),
-            Some("closed" | "removed") => self.ever_seen.contains(&key) && now.is_none(),
-            Some("exited") => self.ever_seen.contains(&key),
+            Some("closed" | "removed") => was_seen && now.is_none(),
+            Some("exited") => was_seen,
             _ => now.is_some() && now != then,
         }
     }
 }
 
 /// The thing that an event is about.
-pub(super) fn subject(notice: &Notice) -> Option<(&'static str, String)> {
-    let (sort, id) = match notice.kind.split(['_', '.']).next()? {
-        "workspace" | "worktree" => ("workspace", "workspace_id"),
-        "tab" => ("tab", "tab_id"),
-        "pane" => ("pane", "pane_id"),
-        "layout" => ("layout", "tab_id"),
+pub(super) fn subject(notice: &Notice) -> Option<(Sort, &str)> {
+    let (sort, record, id) = match notice.kind.split(['_', '.']).next()? {
+        "workspace" | "worktree" => (Sort::Workspace, "workspace", "workspace_id"),
+        "tab" => (Sort::Tab, "tab", "tab_id"),
+        "pane" => (Sort::Pane, "pane", "pane_id"),
+        "layout" => (Sort::Layout, "layout", "tab_id"),
         _ => return None,
     };
-    let id = notice.data[id]
-        .as_str()
-        .or(notice.data[sort][id].as_str())?;
-    Some((sort, id.to_owned()))
-}
-
-fn without(mut object: Value, keys: &[&str]) -> Value {
-    if let Some(fields) = object.as_object_mut() {
-        fields.retain(|key, _| !keys.contains(&key.as_str()));
-    }
-    object
+    let data = &notice.data;
+    Some((sort, data[id].as_str().or(data[record][id].as_str())?))
 }

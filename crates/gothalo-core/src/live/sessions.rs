@@ -70,7 +70,10 @@ impl Bridge {
     }
 
     pub(crate) fn follow_session(&self, name: String, socket: PathBuf) {
-        let client = Client::new(&name, socket).with_timeout(CALL_LIMIT);
+        let mut client = Client::new(&name, socket).with_timeout(CALL_LIMIT);
+        if self.0.config.herdr_cli.is_some() {
+            client = client.redialling();
+        }
         let (commands, mut inbox) = mpsc::channel(COMMAND_BACKLOG);
         let retire = CancellationToken::new();
         let mut session = Session::new(

@@ -2,22 +2,34 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
-use herdr_proto::AgentStatus;
+use herdr_proto::PaneId;
+use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::model::{Link, View};
-use super::{Agent, Facts};
+use super::model::Link;
+use super::view::{List, View, attention_rank};
+use super::{Facts, StateSeq};
 use crate::PaneRef;
-use crate::ids::{DEFAULT_SESSION, qualify_all};
-
-/// The lists that are joined across sessions. Every other field is the default session's.
-const LISTS: [&str; 5] = ["agents", "panes", "tabs", "workspaces", "layouts"];
+use crate::ids::DEFAULT_SESSION;
 
 /// The state of all sessions at one moment, serialised once for every reader.
 #[derive(Debug)]
 pub struct Snapshot {
     json: String,
+}
+
+/// The fields that the bridge adds to an agent.
+#[derive(Serialize)]
+struct Additions<'a> {
+    #[serde(flatten)]
+    facts: &'a Facts,
+    state_change_seq: StateSeq,
+    attention_rank: u8,
+    recency_rank: usize,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    needs_input: bool,
 }
 
 impl Snapshot {
@@ -26,79 +38,71 @@ impl Snapshot {
         &self.json
     }
 
+    /// Joins the texts that the views keep. Every field but the lists is the default session's.
     pub(super) fn render(
-        sessions: &BTreeMap<String, Link>,
+        sessions: &mut BTreeMap<String, Link>,
         facts: &HashMap<PaneRef, Facts>,
     ) -> Self {
-        let mut views: Vec<(&str, &View)> = sessions
-            .iter()
-            .filter_map(|(name, link)| Some((name.as_str(), link.view()?)))
-            .collect();
-        views.sort_by_key(|(name, _)| *name != DEFAULT_SESSION);
-        let additions = additions(
-            views.iter().flat_map(|(_, view)| view.agents.values()),
-            facts,
-        );
-
-        let mut merged = Map::new();
-        let mut lists = LISTS.map(|_| Vec::new());
-        for (name, view) in &views {
-            let mut own = json!(view.snapshot);
-            qualify_all(name, &mut own);
-            for (key, list) in LISTS.iter().zip(&mut lists) {
-                let Value::Array(items) = own[key].take() else {
-                    continue;
-                };
-                list.extend(items.into_iter().map(|mut item| {
-                    item["session"] = (*name).into();
-                    item
-                }));
-            }
-            if let (DEFAULT_SESSION, Value::Object(own)) = (*name, own) {
-                merged = own;
-            }
-        }
-        let [agents, ..] = &mut lists;
-        for agent in agents.iter_mut().filter_map(Value::as_object_mut) {
-            let pane = agent.get("pane_id").and_then(Value::as_str);
-            if let Some(Value::Object(added)) = pane.and_then(|pane| additions.get(pane)) {
-                agent.extend(added.clone());
-            }
-        }
-        merged.extend(
-            LISTS
-                .iter()
-                .zip(lists)
-                .map(|(key, list)| ((*key).to_owned(), list.into())),
-        );
-        merged.insert(
-            "sessions".into(),
-            views.iter().map(|(name, _)| *name).collect(),
-        );
         let unavailable = sessions.iter().filter_map(|(name, link)| match link {
             Link::Down(reason) => Some(json!({ "session": name, "reason": reason })),
             _ => None,
         });
-        merged.insert("unavailable_sessions".into(), unavailable.collect());
-        let mut document = json!({ "id": "gothalo:snapshot", "result": {} });
-        document["result"]["snapshot"] = merged.into();
-        Self {
-            json: document.to_string(),
+        let unavailable: Value = unavailable.collect();
+        let mut views: Vec<(&str, &mut View)> = sessions
+            .iter_mut()
+            .filter_map(|(name, link)| Some((name.as_str(), link.view_mut()?)))
+            .collect();
+        views.sort_by_key(|(name, _)| *name != DEFAULT_SESSION);
+        let mut heading = match views.first() {
+            Some((DEFAULT_SESSION, view)) => view.heading(),
+            _ => Map::new(),
+        };
+        heading.insert(
+            "sessions".into(),
+            views.iter().map(|(name, _)| *name).collect(),
+        );
+        heading.insert("unavailable_sessions".into(), unavailable);
+
+        let additions = additions(&views, facts);
+        let mut json = String::from(r#"{"id":"gothalo:snapshot","result":{"snapshot":{"#);
+        for (list, key) in List::ALL {
+            json.extend(["\"", key, "\":["]);
+            for ((name, view), additions) in views.iter_mut().zip(&additions) {
+                let whole = Arc::clone(&view.snapshot);
+                for (index, record) in view.records(name, list).enumerate() {
+                    if !json.ends_with('[') {
+                        json.push(',');
+                    }
+                    json.push_str(record);
+                    let agent = whole.agents.get(index).filter(|_| list == List::Agents);
+                    if let Some(added) = agent.and_then(|agent| additions.get(&agent.pane_id)) {
+                        // Both are objects that have fields, so a comma can stand for `}{`.
+                        json.pop();
+                        json.extend([",", &added[1..]]);
+                    }
+                }
+            }
+            json.push_str("],");
         }
+        json.extend([&Value::from(heading).to_string()[1..], "}}"]);
+        json.shrink_to_fit();
+        Self { json }
     }
 }
 
-/// The fields that the bridge adds to each agent, by pane id.
-fn additions<'a>(
-    agents: impl Iterator<Item = &'a Agent>,
+/// For each view, the JSON of each agent's [`Additions`].
+fn additions(
+    views: &[(&str, &mut View)],
     facts: &HashMap<PaneRef, Facts>,
-) -> HashMap<&'a str, Value> {
+) -> Vec<HashMap<PaneId, String>> {
     let unknown = Facts::default();
-    let mut agents: Vec<_> = agents
-        .map(|agent| (agent, facts.get(agent.pane()).unwrap_or(&unknown)))
-        .collect();
+    let mut agents = Vec::new();
+    for (index, (_, view)) in views.iter().enumerate() {
+        let own = view.agents.values();
+        agents.extend(own.map(|agent| (index, agent, facts.get(agent.pane()).unwrap_or(&unknown))));
+    }
     // Dated agents come first, newest first. For the rest a higher seq is a later change.
-    agents.sort_by_key(|(agent, facts)| {
+    agents.sort_by_key(|(_, agent, facts)| {
         let dated = facts.last_activity_ts.filter(|ts| *ts > 0);
         (
             Reverse(dated),
@@ -106,29 +110,22 @@ fn additions<'a>(
             agent.pane(),
         )
     });
-    let ranked = agents
-        .into_iter()
-        .enumerate()
-        .map(|(recency, (agent, facts))| {
-            let mut added = json!(facts);
-            added["state_change_seq"] = json!(agent.seq());
-            added["attention_rank"] = attention_rank(agent).into();
-            added["recency_rank"] = recency.into();
-            if agent.needs_input() {
-                added["needs_input"] = true.into();
-            }
-            (agent.pane().as_str(), added)
-        });
-    ranked.collect()
-}
-
-fn attention_rank(agent: &Agent) -> u8 {
-    match agent.status() {
-        _ if agent.needs_input() => 0,
-        AgentStatus::Blocked => 0,
-        AgentStatus::Done => 1,
-        AgentStatus::Working => 2,
-        AgentStatus::Idle => 3,
-        _ => 4,
+    let mut all = vec![HashMap::new(); views.len()];
+    for (recency_rank, (view, agent, facts)) in agents.into_iter().enumerate() {
+        let needs_input = agent.needs_input();
+        let added = Additions {
+            facts,
+            state_change_seq: agent.seq(),
+            attention_rank: if needs_input {
+                0
+            } else {
+                attention_rank(agent.status())
+            },
+            recency_rank,
+            needs_input,
+        };
+        let added = serde_json::to_string(&added).expect("these are plain JSON");
+        all[view].insert(agent.info().pane_id.clone(), added);
     }
+    all
 }

@@ -71,6 +71,10 @@ impl Tracker {
         self.agents.values().map(|tracked| &tracked.agent)
     }
 
+    pub(super) fn len(&self) -> usize {
+        self.agents.len()
+    }
+
     /// Whether `info` is the occupant and the state that the present seq was issued for.
     pub(super) fn is_current(&self, info: &AgentInfo) -> bool {
         let known = self

@@ -104,7 +104,7 @@ pub struct Viewer {
 impl Bridge {
     /// Starts to watch a pane, which changes nothing in it.
     pub async fn attach(&self, pane: &PaneRef) -> Result<Viewer> {
-        let mut model = self.0.model.watch();
+        let mut model = self.0.model.watch_arrangement();
         model.mark_changed();
         self.pane(pane).await?;
         let upstream = self.upstream(pane)?;
@@ -175,7 +175,7 @@ impl Viewer {
     fn follow_model(&mut self) -> Option<Output> {
         self.model.mark_unchanged();
         // A session that is down says nothing about its panes, and their streams end by themselves.
-        let session = self.bridge.0.model.sessions().remove(self.pane.session())?;
+        let session = self.bridge.0.model.session(self.pane.session())?;
         let id = self.pane.pane_id();
         if !session.panes.iter().any(|pane| pane.pane_id == id) {
             self.missed.get_or_insert_with(Instant::now);

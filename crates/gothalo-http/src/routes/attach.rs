@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::convert::Infallible;
 use std::time::Duration;
 
-use axum::extract::ws::Message;
 use bytes::Bytes;
 use futures_util::FutureExt;
 use gothalo_core::PaneRef;
@@ -18,7 +17,7 @@ use super::{Access, Route};
 use crate::auth::Writer;
 use crate::extract::{Pane, Params, Shape, is_on};
 use crate::problem::Reply;
-use crate::socket::{Close, Socket, Upgrade};
+use crate::socket::{Close, Message, Socket, Upgrade};
 
 /// Bytes in one frame of screen output, so that each passes a slow link quickly.
 const FRAME_BYTES: usize = 32 * 1024;
@@ -166,7 +165,7 @@ impl Link<'_> {
 
     async fn tell(&mut self, notice: Notice) -> Result<(), Close> {
         let text = serde_json::to_string(&notice).map_err(Close::failed)?;
-        self.socket.send(Message::text(text)).await
+        self.socket.send_text(&[&text]).await
     }
 
     async fn show(&mut self, output: Output) -> Result<(), Close> {

@@ -9,12 +9,12 @@ use gothalo_core::audit::{Entry, Filter};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
-use tokio_util::task::TaskTracker;
 
 use super::{Access, Route};
 use crate::compact::Prepared;
 use crate::extract::{Params, Shape};
-use crate::metrics::{Meters, Report};
+use crate::front::Front;
+use crate::metrics::Report;
 use crate::openapi::Holding;
 use crate::problem::{Done, Reply, done};
 
@@ -40,10 +40,9 @@ async fn openapi() -> Holding<Map<String, Value>> {
 
 async fn metrics(
     State(bridge): State<Bridge>,
-    Extension(meters): Extension<Arc<Meters>>,
-    Extension(sockets): Extension<TaskTracker>,
+    Extension(front): Extension<Arc<Front>>,
 ) -> Reply<Report> {
-    meters.report(&bridge.census(), sockets.len())
+    front.meters.report(&bridge.census(), front.sockets.len())
 }
 
 impl Shape for Filter {

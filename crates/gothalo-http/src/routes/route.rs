@@ -33,7 +33,7 @@ pub(crate) struct Route {
     pub(crate) describe: fn(&mut Operation<'_>),
     /// What is said on it, if it is a WebSocket.
     pub(crate) frames: Option<Frames>,
-    pub(super) handler: MethodRouter<Bridge>,
+    pub(crate) handler: MethodRouter<Bridge>,
     any_method: MethodRouter<Bridge>,
 }
 

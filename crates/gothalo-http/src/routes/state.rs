@@ -4,7 +4,6 @@ use std::convert::Infallible;
 use std::sync::Arc;
 
 use axum::extract::State;
-use axum::extract::ws::Message;
 use axum::{Extension, Json};
 use futures_util::FutureExt;
 use gothalo_core::events::StreamEnd;
@@ -14,7 +13,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::{Access, Route};
-use crate::compact::LatestSnapshot;
+use crate::front::Front;
 use crate::openapi::Holding;
 use crate::openapi::streamed::{EventFrame, SnapshotReply};
 use crate::problem::Reply;
@@ -60,9 +59,10 @@ async fn info(
 
 async fn snapshot(
     State(bridge): State<Bridge>,
-    Extension(latest): Extension<Arc<LatestSnapshot>>,
+    Extension(front): Extension<Arc<Front>>,
 ) -> Reply<Holding<SnapshotReply>> {
-    Ok(latest.prepare(bridge.snapshot().await?).response().into())
+    let snapshot = bridge.snapshot().await?;
+    Ok(front.latest.prepare(snapshot).response().into())
 }
 
 async fn events(State(bridge): State<Bridge>, upgrade: Upgrade) -> Reply {
@@ -84,7 +84,7 @@ async fn stream(bridge: Bridge, socket: &mut Socket) -> Result<Infallible, Close
             }
         };
         match frame {
-            Ok(frame) => socket.send(Message::text(frame.as_str())).await?,
+            Ok(frame) => socket.send_text(&frame.pieces()).await?,
             Err(StreamEnd::Lagged) => return Err(Close::lagged()),
             Err(end) => return Err(Close(1001, end.to_string())),
         }

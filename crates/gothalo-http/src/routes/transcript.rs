@@ -3,7 +3,6 @@
 use std::convert::Infallible;
 
 use axum::extract::State;
-use axum::extract::ws::Message;
 use futures_util::FutureExt;
 use gothalo_core::Bridge;
 use gothalo_core::transcript::{ClientFrame, Frame, StreamRequest, TranscriptStream};
@@ -13,7 +12,7 @@ use serde::Deserialize;
 use super::{Access, Route};
 use crate::extract::{Pane, Params, Shape};
 use crate::problem::Reply;
-use crate::socket::{Close, Socket, Upgrade};
+use crate::socket::{Close, Message, Socket, Upgrade};
 
 pub(super) fn routes() -> Vec<Route> {
     vec![
@@ -57,7 +56,7 @@ async fn stream(mut frames: TranscriptStream, socket: &mut Socket) -> Result<Inf
         tokio::select! {
             frame = frames.next() => {
                 let frame = frame.ok_or_else(|| Close::normal("the agent has gone"))?;
-                socket.send(Message::text(serde_json::to_string(&frame).map_err(Close::failed)?)).await?;
+                socket.send_text(&[&serde_json::to_string(&frame).map_err(Close::failed)?]).await?;
             }
             inbound = socket.recv() => {
                 let request = match inbound? {

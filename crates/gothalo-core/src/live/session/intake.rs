@@ -1,0 +1,208 @@
+//! From an event to the model, and from there to clients.
+//!
+//! An event is never believed: it may be late, repeated or replayed. One about a status has the bridge
+//! ask for that agent, and any other for a snapshot.
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
+
+use futures_util::future::try_join_all;
+use herdr_client::Error;
+use herdr_proto::{AgentInfo, PaneId, PaneInfo, call};
+use tokio::time::Instant;
+
+use super::sweep::read_screens;
+use super::{READS_AT_ONCE, RECONCILE, Session};
+use crate::AgentChange;
+use crate::events::NOISE_INTERVAL;
+use crate::live::announce;
+use crate::live::feed::Notice;
+use crate::live::news::{self, Urgency, subject};
+
+/// Noisy panes that get an event each. With more, one event says that the snapshot changed.
+const NOISY_PANES: usize = 32;
+
+impl Session {
+    pub(super) async fn take_in(&mut self, notices: Vec<Notice>) -> Result<(), Error> {
+        let (now, known) = (Instant::now(), self.snapshot());
+        if notices.iter().any(|notice| !notice.is_status()) {
+            self.replay.take_if(|replay| replay.is_over(now));
+        }
+        let (mut news, mut statuses) = (Vec::new(), BTreeSet::new());
+        for notice in notices {
+            let about = subject(&notice).map(|(_, id)| PaneId::from(id));
+            let overtaken = notice.kind == "pane_updated"
+                && about.as_ref().is_some_and(|pane| self.untold.remove(pane));
+            statuses.extend(about.clone().filter(|_| notice.is_status()));
+            match news::urgency(&known, &notice) {
+                Urgency::News => news.push(notice),
+                Urgency::None if !overtaken => {}
+                Urgency::None | Urgency::Noise if notice.is_status() => {}
+                Urgency::None | Urgency::Noise => {
+                    self.refresh_soon();
+                    self.noise.extend(about.map(|pane| (pane, notice)));
+                }
+            }
+        }
+        // While this is held, the model would have to copy the snapshot in order to amend it.
+        drop(known);
+        let only_statuses = news
+            .iter()
+            .all(|it| it.is_status() && subject(it).is_some());
+        if only_statuses && self.ask_for(statuses).await? {
+            return Ok(());
+        }
+        if news.is_empty() {
+            self.refresh_soon();
+            return Ok(());
+        }
+        self.refresh(news).await.map(drop)
+    }
+
+    fn refresh_soon(&mut self) {
+        self.next_refresh = self.next_refresh.min(Instant::now() + NOISE_INTERVAL);
+    }
+
+    /// Reads the agents of a few panes. Gives `false` if it takes a snapshot to tell what has happened.
+    async fn ask_for(&mut self, panes: BTreeSet<PaneId>) -> Result<bool, Error> {
+        // A snapshot costs about as much as asking for a tenth of its agents one by one.
+        if panes.len() > READS_AT_ONCE.max(self.tracker.len() / 10) {
+            return Ok(false);
+        }
+        let client = &self.client;
+        let ask = |id: PaneId| async move {
+            let agent = client.call(call::AgentGet(id.clone().into()));
+            // Only the pane's record says whether its screen has been scrolled at the desk.
+            let (agent, pane) = tokio::try_join!(agent, client.call(call::PaneGet(id.into())))?;
+            Ok::<_, Error>((agent.agent, pane.pane))
+        };
+        match try_join_all(panes.into_iter().map(ask)).await {
+            Ok(replies) if replies.is_empty() => Ok(true),
+            Ok(replies) => {
+                let (agents, panes): (_, Vec<_>) = replies.into_iter().unzip();
+                Ok(self.restate(agents, &panes).await)
+            }
+            Err(error) if error.api().is_some() => Ok(false),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Publishes fresh records of known agents, provided that only their statuses have changed.
+    pub(super) async fn restate(&mut self, mut agents: Vec<AgentInfo>, panes: &[PaneInfo]) -> bool {
+        let is_restated = |now: &AgentInfo| {
+            let known = self.tracker.get(&now.pane_id);
+            known.is_some_and(|known| news::is_restated(known.info(), now))
+        };
+        if agents.is_empty() || !agents.iter().all(is_restated) {
+            return false;
+        }
+        agents.retain(|info| !self.tracker.is_current(info));
+        if !agents.is_empty() {
+            self.observe(&agents, panes).await;
+            self.last_reply.clear();
+            self.bus.nudge();
+            self.amend(agents);
+        }
+        true
+    }
+
+    /// Has the tracker take in these records, with the screens that it wants. Says whether a known
+    /// agent's status changed.
+    async fn observe(&mut self, agents: &[AgentInfo], panes: &[PaneInfo]) -> bool {
+        let wanted = agents.iter().filter(|info| self.tracker.wants_screen(info));
+        let wanted: HashSet<_> = wanted.map(|info| &info.pane_id).collect();
+        let panes = panes.iter().filter(|pane| wanted.contains(&pane.pane_id));
+        let screens = read_screens(&self.client, panes.cloned().collect()).await;
+
+        let (now, mut agents) = (Instant::now(), Vec::from_iter(agents));
+        // Seqs are issued in Herdr's order, so that they still tell which agent changed last.
+        agents.sort_by_key(|info| info.state_change_seq);
+        let mut moved = false;
+        for info in agents {
+            moved |= self
+                .tracker
+                .get(&info.pane_id)
+                .is_some_and(|known| *known.status() != info.agent_status);
+            self.tracker.observe(info, screens.get(&info.pane_id), now);
+        }
+        moved
+    }
+
+    /// Takes a snapshot and publishes it, followed by `news`. Says whether a known agent's status changed.
+    ///
+    /// The model is updated before clients are told, so that what they fetch agrees with what they heard.
+    pub(super) async fn refresh(&mut self, news: Vec<Notice>) -> Result<bool, Error> {
+        let asked = call::SessionSnapshot::default();
+        let reply = self
+            .client
+            .call_for_change(asked, &mut self.last_reply)
+            .await?;
+        let earlier = self.snapshot();
+        let snapshot = reply.map_or_else(|| Arc::clone(&earlier), |it| Arc::new(it.snapshot));
+        let moved = self.observe(&snapshot.agents, &snapshot.panes).await;
+        let agents: HashSet<_> = snapshot.agents.iter().map(|info| &info.pane_id).collect();
+        self.tracker.keep_only(|pane| agents.contains(pane));
+        self.has_new_roster = true;
+        self.next_refresh = Instant::now() + RECONCILE;
+
+        if news::differs(&earlier, &snapshot) {
+            self.bus.nudge();
+        }
+        let panes: HashSet<_> = snapshot.panes.iter().map(|pane| &pane.pane_id).collect();
+        let mut noise = std::mem::take(&mut self.noise);
+        self.untold
+            .extend(news::retitled(&earlier, &snapshot).into_iter().cloned());
+        self.untold
+            .retain(|pane| !noise.contains_key(pane) && panes.contains(pane));
+        noise.retain(|pane, _| panes.contains(pane));
+        if noise.len() > NOISY_PANES {
+            noise.clear();
+        }
+        self.replay
+            .take_if(|replay| replay.has_run_out(Instant::now()));
+        if let Some(replay) = &mut self.replay {
+            replay.note(&snapshot);
+        }
+
+        let changes = self.tracker.take_changes();
+        let agents = self
+            .tracker
+            .agents()
+            .map(|agent| (agent.pane().clone(), agent.clone()));
+        self.model.replace(
+            &self.name,
+            Arc::clone(&snapshot),
+            agents.collect(),
+            &changes,
+        );
+        for notice in noise.into_values().chain(news) {
+            let is_told = !notice.is_status() && !notice.kind.is_empty();
+            if is_told
+                && self
+                    .replay
+                    .as_ref()
+                    .is_none_or(|it| it.admits(&notice, &snapshot))
+            {
+                announce::forward(&self.bus, &self.name, &notice.kind, notice.data);
+            }
+        }
+        self.announce(&changes, |pane| panes.contains(pane));
+        Ok(moved)
+    }
+
+    /// Publishes the seqs that have moved since, with the records of agents whose statuses did.
+    pub(super) fn amend(&mut self, restated: Vec<AgentInfo>) {
+        let changes = self.tracker.take_changes();
+        self.model.amend(&self.name, restated, &changes);
+        self.announce(&changes, |_| true);
+    }
+
+    fn announce(&mut self, changes: &[AgentChange], remains: impl Fn(&PaneId) -> bool) {
+        for change in changes {
+            if let Some(before) = &change.before {
+                self.looks.remove(&before.info().pane_id);
+            }
+            announce::change(&self.bus, change, |agent| remains(&agent.info().pane_id));
+        }
+    }
+}
