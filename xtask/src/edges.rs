@@ -7,6 +7,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
+use walkdir::WalkDir;
 
 use crate::report;
 
@@ -110,13 +111,13 @@ const RULES: &[Rule] = &[
         must_not_reach: &[],
     },
     Rule {
+        name: "gothalo-bench",
+        may_use: &["herdr-proto", "herdr-client"],
+        must_not_reach: &[],
+    },
+    Rule {
         name: "xtask",
-        may_use: &[
-            "herdr-proto",
-            "herdr-client",
-            "gothalo-http",
-            "gothalo-testkit",
-        ],
+        may_use: &["herdr-proto", "gothalo-http"],
         must_not_reach: &[],
     },
 ];
@@ -240,11 +241,9 @@ fn covers(group: Group, name: &str) -> bool {
 
 fn rust_lines(path: &Path) -> std::io::Result<usize> {
     let mut lines = 0;
-    for entry in fs::read_dir(path)? {
-        let path = entry?.path();
-        if path.is_dir() {
-            lines += rust_lines(&path)?;
-        } else if path.extension().is_some_and(|extension| extension == "rs") {
+    for entry in WalkDir::new(path) {
+        let path = entry?.into_path();
+        if path.extension().is_some_and(|extension| extension == "rs") {
             lines += fs::read_to_string(path)?.lines().count();
         }
     }

@@ -1,15 +1,17 @@
-//! Code generation and checks for the workspace. Run it as `cargo xtask`.
+//! Code generation, checks and benchmarks for the workspace. Run it as `cargo xtask`.
 
+mod bench;
 mod edges;
 mod schema;
 mod web;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-/// Code generation and checks for the workspace.
+/// Code generation, checks and benchmarks for the workspace.
 #[derive(Parser)]
 struct Args {
     /// The workspace to work on.
@@ -37,6 +39,13 @@ enum Task {
         #[arg(long)]
         check: bool,
     },
+    /// Measure a release build beside its rivals, and fail if it misses a target.
+    #[command(disable_help_flag = true)]
+    Bench {
+        /// Where the rivals are, and what to run. `--help` lists them.
+        #[arg(allow_hyphen_values = true)]
+        options: Vec<OsString>,
+    },
 }
 
 fn main() -> ExitCode {
@@ -50,6 +59,7 @@ fn main() -> ExitCode {
         Task::Edges => edges::check(&root),
         Task::Web { check: false } => web::write(&root),
         Task::Web { check: true } => web::check(&root),
+        Task::Bench { options } => bench::run(&root, &options),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -1,0 +1,162 @@
+//! From sending a key until the client has read it back from `cat`.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use futures_util::future::try_join_all;
+use futures_util::{SinkExt, StreamExt};
+use serde_json::json;
+use tokio::runtime::Builder;
+use tokio::task::spawn_blocking;
+use tokio::time::{sleep, sleep_until, timeout};
+use tokio_tungstenite::tungstenite::Message;
+
+use super::{milliseconds, uneven};
+use crate::contender::{Contender, Kind};
+use crate::stage::Pane;
+use crate::wire::{Address, Http, PATIENCE, Socket};
+
+/// Between the keys of a very fast typist. It is longer than Herdr's 16 ms between frames.
+pub(crate) const TYPING: Duration = Duration::from_millis(30);
+
+/// Between the keys of an ordinary typist.
+const EASY_TYPING: Duration = Duration::from_millis(200);
+/// Keys that are not timed, while a terminal opens and takes its size.
+const WARM_UP: usize = 3;
+
+/// One open terminal.
+pub(crate) enum Terminal {
+    /// A WebSocket, and what goes before each key.
+    Streamed(Box<Socket>, &'static str),
+    /// Collie's routes, and the pane's path.
+    Polled(Http, String),
+}
+
+impl Terminal {
+    /// Opens it at 80 by 24, as every app sets a size, and types until it echoes.
+    pub(crate) async fn open(server: &Contender<'_>, pane: &Pane) -> Result<Self> {
+        let address = &server.address;
+        let mut terminal = match server.kind {
+            Kind::Collie { .. } => {
+                Self::Polled(address.http().await?, format!("/api/pane/{}", pane.id))
+            }
+            Kind::Ttyd(_) => {
+                let mut socket = address.socket("/ws", Some("tty")).await?;
+                let size = json!({ "columns": 80, "rows": 24 });
+                socket.send(Message::text(size.to_string())).await?;
+                let mut terminal = Self::Streamed(Box::new(socket), "0");
+                // Until `stty` has run, the kernel would echo in place of `cat`.
+                terminal.read_until("<ready>").await?;
+                terminal
+            }
+            Kind::Webui(_) => {
+                let path = format!("/ws/terminal?terminal_id={}", pane.terminal_id);
+                Self::resized(address, &path).await?
+            }
+            _ => Self::resized(address, &attach_path(pane)).await?,
+        };
+        terminal.type_keys(WARM_UP, TYPING).await?;
+        Ok(terminal)
+    }
+
+    async fn resized(address: &Address, path: &str) -> Result<Self> {
+        let mut socket = address.socket(path, None).await?;
+        let size = json!({ "type": "resize", "cols": 80, "rows": 24 });
+        socket.send(Message::text(size.to_string())).await?;
+        Ok(Self::Streamed(Box::new(socket), ""))
+    }
+
+    /// Milliseconds for each key.
+    pub(crate) async fn type_keys(&mut self, keys: usize, gap: Duration) -> Result<Vec<f64>> {
+        let mut samples = Vec::new();
+        for n in 0..keys {
+            let (key, pause) = (fresh_key(), uneven(gap, n));
+            match self {
+                // Nothing contains NUL, so this only answers pings and drains repaints.
+                Self::Streamed(..) => timeout(pause, self.read_until("\0"))
+                    .await
+                    .unwrap_or(Ok(()))?,
+                Self::Polled(..) => sleep(pause).await,
+            }
+            let sent = Instant::now();
+            match self {
+                Self::Streamed(socket, prefix) => {
+                    let frame = Message::binary(format!("{prefix}{key}"));
+                    socket.send(frame).await?;
+                }
+                Self::Polled(http, path) => {
+                    let keys = json!({ "keys": [key] });
+                    http.post(&format!("{path}/keys"), &keys).await?;
+                }
+            }
+            let echo = timeout(PATIENCE, self.read_until(&key)).await;
+            echo.context("a key never came back")??;
+            samples.push(milliseconds(sent, Instant::now()));
+        }
+        Ok(samples)
+    }
+
+    /// A polled pane is asked without a pause, which is the best that its app could do.
+    async fn read_until(&mut self, text: &str) -> Result<()> {
+        loop {
+            let bytes = match self {
+                Self::Streamed(socket, _) => match socket.next().await.context("it closed")?? {
+                    Message::Binary(bytes) => bytes,
+                    _ => continue,
+                },
+                Self::Polled(http, path) => http.get(path).await?.into_body(),
+            };
+            if String::from_utf8_lossy(&bytes).contains(text) {
+                return Ok(());
+            }
+        }
+    }
+}
+
+/// Opens all of a bridge's terminals, waits for `settle`, and types in each for `time`. It has a
+/// thread of its own, or an echo would be timed only once a hundred phones had read their frames.
+pub(crate) async fn type_in_all(
+    bridge: &Address,
+    panes: &[Pane],
+    settle: Duration,
+    time: Duration,
+) -> Result<Vec<f64>> {
+    let (bridge, paths) = (
+        bridge.clone(),
+        Vec::from_iter(panes.iter().map(attach_path)),
+    );
+    let (start, keys) = (
+        Instant::now() + settle,
+        time.div_duration_f64(EASY_TYPING).ceil(),
+    );
+    let all = async move {
+        let (bridge, count) = (&bridge, paths.len() as f64);
+        let typists = paths.iter().zip(0..).map(|(path, n)| async move {
+            let mut terminal = Terminal::resized(bridge, path).await?;
+            terminal.type_keys(WARM_UP, TYPING).await?;
+            sleep_until((start + EASY_TYPING.mul_f64(f64::from(n) / count)).into()).await;
+            terminal.type_keys(keys as usize, EASY_TYPING).await
+        });
+        Ok(try_join_all(typists).await?.concat())
+    };
+    spawn_blocking(|| {
+        Builder::new_current_thread()
+            .enable_all()
+            .build()?
+            .block_on(all)
+    })
+    .await?
+}
+
+fn attach_path(pane: &Pane) -> String {
+    format!("/attach?pane={}", pane.id)
+}
+
+/// A character that no screen shows yet, so that a repaint is not taken for the echo.
+fn fresh_key() -> String {
+    static TYPED: AtomicU32 = AtomicU32::new(0);
+    let mut ideographs = ('\u{4e00}'..='\u{9fff}').cycle();
+    let typed = TYPED.fetch_add(1, Ordering::Relaxed) as usize;
+    ideographs.nth(typed).into_iter().collect()
+}
