@@ -6,38 +6,35 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::report;
-
+const BUILD: &str = "build --locked --release --package gothalo --package gothalo-bench";
 /// Each fails when it misses its target.
-const OF_CRATES: [&str; 3] = ["transcript", "diff", "waits"];
+const OF_CRATES: &str =
+    "bench --locked --workspace --no-fail-fast --bench transcript --bench diff --bench waits";
 
 /// `options` are the matched benchmark's. If they ask for less than a whole run, only it runs.
 pub(crate) fn run(root: &Path, options: &[OsString]) -> Result<()> {
-    let cargo = |args: &str, rest: &[OsString]| {
-        let (verb, args) = args.split_once(' ').unwrap_or((args, ""));
-        let mut command = Command::new(env!("CARGO"));
-        command.args([verb, "--locked", "--manifest-path"]);
-        command.arg(root.join("Cargo.toml")).args(args.split(' '));
-        let status = command.args(rest).status().context("cannot run cargo")?;
-        anyhow::Ok(status.success())
+    let succeeds = |command: &mut Command| {
+        let status = command.status();
+        let status = status.with_context(|| format!("cannot run {:?}", command.get_program()));
+        status.map(|status| status.success())
     };
-    // Built alone, so that it has the features that `cargo install` gives it and no more.
-    ensure!(
-        cargo("build --release --package gothalo", &[])?,
-        "cannot build gothalo"
-    );
-    let mut failed = Vec::new();
-    if !cargo("run --release --package gothalo-bench --", options)? {
-        failed.push("matched".to_owned());
-    }
+    let cargo = |args: &str| {
+        let mut command = Command::new(env!("CARGO"));
+        succeeds(command.current_dir(root).args(args.split(' ')))
+    };
+    ensure!(cargo(BUILD)?, "cannot build the release");
+    // This program lies in another profile's directory of the same target directory.
+    let own = std::env::current_exe()?;
+    let target = own.ancestors().nth(2).context("no target directory")?;
+    let mut all_met = succeeds(Command::new(target.join("release/gothalo-bench")).args(options))?;
+
     let is_partial = options.iter().any(|option| {
         let name = option.to_str().and_then(|it| it.split('=').next());
         matches!(name, Some("--only" | "--quick" | "--help" | "-h"))
     });
-    for name in OF_CRATES.iter().filter(|_| !is_partial) {
-        if !cargo(&format!("bench --workspace --bench {name}"), &[])? {
-            failed.push((*name).to_owned());
-        }
+    if !is_partial {
+        all_met &= cargo(OF_CRATES)?;
     }
-    report("these benchmarks missed a target or failed", &failed)
+    ensure!(all_met, "a benchmark failed or missed a target");
+    Ok(())
 }
