@@ -153,7 +153,6 @@ results! {
     "ok" => Ok(OkReply),
 }
 
-/// The plain `ok`.
 /// The same as `serde_json::from_value`, which would first copy the whole value.
 impl TryFrom<Value> for ResponseResult {
     type Error = serde_json::Error;
@@ -163,6 +162,7 @@ impl TryFrom<Value> for ResponseResult {
     }
 }
 
+/// The plain `ok`.
 impl Default for ResponseResult {
     fn default() -> Self {
         crate::OkReply::default().into()

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use futures_util::StreamExt;
 use herdr_proto::terminal::{ClientMessage, ServerMessage};
-use herdr_proto::{Extra, PaneId};
+use herdr_proto::{ErrorBody, Extra, PaneId};
 use tokio::io::AsyncWriteExt;
 use tokio::net::UnixStream;
 use tokio::sync::Mutex;
@@ -68,10 +68,11 @@ async fn receipt(mut link: Lines<UnixStream>) -> Result<Lines<UnixStream>, Error
     let line = link.next().await.ok_or(ErrorKind::Closed)???;
     match serde_json::from_slice(&line)? {
         ServerMessage::Taken { .. } => Ok(link),
-        ServerMessage::Closed {
-            reason: Some(reason),
-            ..
-        } => Err(ErrorKind::Terminal(reason)),
+        ServerMessage::Closed { reason, extra } => {
+            let code = extra.get("code").and_then(|code| code.as_str());
+            let error = ErrorBody::new(code.unwrap_or_default().into(), reason.unwrap_or_default());
+            Err(ErrorKind::Api(error))
+        }
         other => Err(ErrorKind::UnexpectedResult(other.tag().to_owned())),
     }
 }

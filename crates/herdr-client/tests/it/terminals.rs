@@ -1,8 +1,10 @@
 use std::sync::mpsc;
 
-use herdr_client::{Error, ErrorKind, HerdrCli, TerminalStream};
+use herdr_client::{Error, ErrorKind, HerdrCli, TerminalInput, TerminalStream};
 use herdr_proto::terminal::{ClientMessage, ServerMessage};
-use herdr_proto::{PaneInfo, PaneLayoutRect, PaneLayoutSnapshot, PaneReadResult, PaneScrollInfo};
+use herdr_proto::{
+    ErrorCode, PaneInfo, PaneLayoutRect, PaneLayoutSnapshot, PaneReadResult, PaneScrollInfo,
+};
 use serde_json::{Value, json};
 use tokio_util::task::AbortOnDropHandle;
 
@@ -345,4 +347,45 @@ async fn a_polled_stream_takes_a_character_in_parts() {
     handle.send(*b"\xac\r").await.unwrap();
     handle.send(*b"a\xffb").await.unwrap_err();
     assert_eq!(typed.try_iter().collect::<Vec<_>>(), ["a", "\u{20ac}\r"]);
+}
+
+#[tokio::test]
+async fn a_key_takes_the_keyboard_link_only_where_the_host_has_one_and_fails_alike() {
+    for has_link in [false, true] {
+        let stage = Stage::new();
+        let (api, terminals) = (stage.listen("api.sock"), stage.listen("term.sock"));
+        let host = async {
+            let mut capabilities =
+                json!({"live_handoff": false, "terminal_socket": stage.path("term.sock")});
+            if has_link {
+                capabilities["terminal_keyboard"] = true.into();
+            }
+            let pong = json!({"type": "pong", "version": "1", "protocol": 22, "capabilities": capabilities});
+            Peer::answer(&api, pong).await;
+            let mut frames = Peer::accept(&terminals).await;
+            frames.write(json!(hello())).await;
+            if has_link {
+                let mut keys = Peer::accept(&terminals).await;
+                assert_eq!(keys.read().await["type"], "terminal.keyboard");
+                keys.write(json!({"type": "terminal.taken"})).await;
+                assert_eq!(keys.read().await["text"], "k");
+                keys.write(json!({"type": "terminal.closed", "reason": "full", "code": "pane_send_failed"})).await;
+            } else {
+                let mut call = Peer::accept(&api).await;
+                assert_eq!(call.read().await["params"]["text"], "k");
+                call.write(json!({"error": {"code": "pane_send_failed", "message": "full"}}))
+                    .await;
+            }
+            frames
+        };
+        let typist = async {
+            let stream = open(&stage, None).await.unwrap();
+            stream.handle().press(TerminalInput::Text("k".into())).await
+        };
+        let (_frames, pressed) = tokio::join!(host, typist);
+        assert_eq!(
+            pressed.unwrap_err().code(),
+            Some(&ErrorCode::PaneSendFailed)
+        );
+    }
 }

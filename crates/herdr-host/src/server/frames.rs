@@ -12,6 +12,7 @@ use std::{
 };
 
 use herdr_proto::terminal::{Base64, ClientMessage, ServerMessage};
+use herdr_proto::{ErrorBody, Extra};
 use tokio::time::{Instant, sleep_until};
 
 use super::{
@@ -54,20 +55,13 @@ impl Server {
         let terminal = match self.stop.run_until_cancelled(opened).await {
             Some(Ok(Some((terminal, Use::Screen)))) => terminal,
             Some(Ok(Some((terminal, Use::Keyboard)))) => {
-                let typed = take_keys(&terminal, &mut connection);
+                let typed = take_keys(terminal, &mut connection);
                 if let Some(Err(error)) = self.stop.run_until_cancelled(typed).await {
-                    drop(terminal);
-                    connection
-                        .refuse(&ServerMessage::closed(error.message))
-                        .await;
+                    connection.refuse(&refusal(error)).await;
                 }
                 return;
             }
-            Some(Err(error)) => {
-                return connection
-                    .refuse(&ServerMessage::closed(error.message))
-                    .await;
-            }
+            Some(Err(error)) => return connection.refuse(&refusal(error)).await,
             Some(Ok(None)) | None => return,
         };
         let seat = Seat {
@@ -134,6 +128,14 @@ impl Server {
     }
 }
 
+/// The last line for a client that is refused, with the code that the API would have given it.
+fn refusal(error: ErrorBody) -> ServerMessage {
+    ServerMessage::Closed {
+        reason: Some(error.message),
+        extra: Extra::from_iter([("code".to_owned(), error.code.as_str().into())]),
+    }
+}
+
 fn parse(line: &[u8]) -> Outcome<ClientMessage> {
     serde_json::from_slice(line)
         .map_err(|error| refusal!(InvalidRequest, "invalid message: {error}"))
@@ -151,7 +153,7 @@ fn type_into(terminal: &Terminal, text: Option<String>, bytes: Option<Base64>) -
 }
 
 /// Serves a keyboard link, which spares each key a connection and a turn at the writer.
-async fn take_keys(terminal: &Terminal, connection: &mut Connection) -> Outcome<()> {
+async fn take_keys(terminal: Arc<Terminal>, connection: &mut Connection) -> Outcome<()> {
     let taken = wire!(terminal::ServerMessage::Taken {});
     while connection.outgoing.send(&taken).await.is_ok()
         && let Some(line) = connection.incoming.line().await?
@@ -162,7 +164,7 @@ async fn take_keys(terminal: &Terminal, connection: &mut Connection) -> Outcome<
             "the pane has ended"
         );
         match parse(&line)? {
-            ClientMessage::Input { text, bytes, .. } => type_into(terminal, text, bytes)?,
+            ClientMessage::Input { text, bytes, .. } => type_into(&terminal, text, bytes)?,
             other => return Err(unknown("message", other.tag())),
         }
     }

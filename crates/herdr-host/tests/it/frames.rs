@@ -214,7 +214,8 @@ async fn keys_that_a_keyboard_link_has_taken_come_before_any_later_call() {
         link.send(&first).await;
         (link.next().await, link)
     };
-    let closed = |reason| json!({"type": "terminal.closed", "reason": reason});
+    let closed =
+        |reason| json!({"type": "terminal.closed", "reason": reason, "code": "pane_not_found"});
     assert_eq!(open("w9:p9").await.0, closed("pane w9:p9 not found"));
 
     let pane = host.script("exec cat").await;
