@@ -1,11 +1,11 @@
-//! The two subscriptions through which one session tells of changes.
+//! The two streams through which one session tells of changes.
 
-use std::future::pending;
-
-use futures_util::StreamExt;
+use futures_util::stream::{self, BoxStream, StreamExt};
 use herdr_client::{Client, Error, Events};
 use herdr_proto::{PaneId, Subscription};
 use serde_json::{Value, json};
+
+use super::poll;
 
 /// One event, with its kind as Herdr spells it.
 pub(super) struct Notice {
@@ -25,9 +25,18 @@ impl Notice {
 
 pub(super) struct Feed {
     lifecycle: Events,
-    /// Statuses must be asked for pane by pane, and a connection's list is fixed.
-    statuses: Option<Events>,
-    followed: Vec<PaneId>,
+    statuses: BoxStream<'static, Notice>,
+    watch: Watch,
+}
+
+/// How changes of status are learnt of.
+#[derive(PartialEq)]
+pub(super) enum Watch {
+    /// By a subscription to these panes, which are sorted. It cannot be had for all at once, and a
+    /// connection's list is fixed.
+    Panes(Vec<PaneId>),
+    /// By asking for the list of agents again and again.
+    Poll,
 }
 
 impl Feed {
@@ -43,52 +52,55 @@ impl Feed {
         }?;
         Ok(Self {
             lifecycle,
-            statuses: None,
-            followed: Vec::new(),
+            statuses: stream::pending().boxed(),
+            watch: Watch::Panes(Vec::new()),
         })
     }
 
-    /// Follows the statuses of exactly these panes, which are sorted. Gives `true` if it had to subscribe afresh, in
-    /// which case a change may have fallen into the gap.
-    pub(super) async fn follow(
-        &mut self,
-        client: &Client,
-        panes: Vec<PaneId>,
-    ) -> Result<bool, Error> {
-        if panes == self.followed {
+    pub(super) fn polls(&self) -> bool {
+        self.watch == Watch::Poll
+    }
+
+    /// Gives `true` if it had to begin afresh, in which case a change may have fallen into the gap.
+    pub(super) async fn follow(&mut self, client: &Client, watch: Watch) -> Result<bool, Error> {
+        if watch == self.watch {
             return Ok(false);
         }
-        let wanted = panes.iter().cloned().map(Subscription::agent_status);
-        self.statuses = if panes.is_empty() {
-            None
-        } else {
-            Some(client.subscribe(wanted.collect()).await?)
+        self.statuses = match &watch {
+            Watch::Poll => poll::statuses(client.clone()).await.boxed(),
+            Watch::Panes(panes) if panes.is_empty() => stream::pending().boxed(),
+            Watch::Panes(panes) => {
+                let wanted = panes.iter().cloned().map(Subscription::agent_status);
+                client
+                    .subscribe(wanted.collect())
+                    .await?
+                    .map(Notice::from)
+                    .boxed()
+            }
         };
-        self.followed = panes;
+        self.watch = watch;
         Ok(true)
     }
 
-    /// The next event of either subscription, or `None` once one has ended. Dropping the future loses nothing.
+    /// The next event of either source, or `None` once one has ended. Dropping the future loses nothing.
     pub(super) async fn next(&mut self) -> Option<Notice> {
-        let statuses = async {
-            match &mut self.statuses {
-                Some(statuses) => statuses.next().await,
-                None => pending().await,
-            }
-        };
-        let notice = tokio::select! {
-            notice = self.lifecycle.next() => notice?,
-            notice = statuses => notice?,
-        };
+        tokio::select! {
+            notice = self.lifecycle.next() => notice.map(Notice::from),
+            notice = self.statuses.next() => notice,
+        }
+    }
+}
+
+impl From<herdr_client::Notice> for Notice {
+    fn from(notice: herdr_client::Notice) -> Self {
         let mut line = match notice {
             herdr_client::Notice::Event(event) => json!(event),
             // A newer Herdr may have changed the shape. It is still a reason to look.
             herdr_client::Notice::Unreadable(_) => Value::Null,
         };
-        let kind = line["event"].as_str().unwrap_or_default().to_owned();
-        Some(Notice {
-            kind,
+        Self {
+            kind: line["event"].as_str().unwrap_or_default().to_owned(),
             data: line.get_mut("data").map(Value::take).unwrap_or_default(),
-        })
+        }
     }
 }

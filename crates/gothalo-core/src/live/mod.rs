@@ -6,6 +6,7 @@ mod branches;
 mod feed;
 mod model;
 mod news;
+mod poll;
 mod seq;
 mod session;
 mod sessions;

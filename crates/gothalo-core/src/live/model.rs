@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use herdr_proto::{AgentInfo, SessionSnapshot};
+use herdr_proto::{AgentInfo, PaneInfo, SessionSnapshot};
 use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::{broadcast, watch};
 
@@ -172,10 +172,17 @@ impl Model {
     }
 
     /// Takes in new seqs of known agents, and the records that [`View::restate`] takes.
-    pub(super) fn amend(&self, session: &str, restated: Vec<AgentInfo>, changes: &[AgentChange]) {
+    pub(super) fn amend(
+        &self,
+        session: &str,
+        restated: Vec<(AgentInfo, PaneInfo)>,
+        changes: &[AgentChange],
+    ) {
         let mut parts = self.parts.lock();
         if let Some(view) = parts.view_mut(session) {
-            restated.into_iter().for_each(|info| view.restate(info));
+            for (agent, pane) in restated {
+                view.restate(agent, &pane);
+            }
             let agents = changes.iter().flat_map(|change| change.after.clone());
             view.agents
                 .extend(agents.map(|agent| (agent.pane().clone(), agent)));

@@ -71,7 +71,8 @@ impl Bridge {
 
     pub(crate) fn follow_session(&self, name: String, socket: PathBuf) {
         let mut client = Client::new(&name, socket).with_timeout(CALL_LIMIT);
-        if self.0.config.herdr_cli.is_some() {
+        let may_be_herdr = self.0.config.herdr_cli.is_some();
+        if may_be_herdr {
             client = client.redialling();
         }
         let (commands, mut inbox) = mpsc::channel(COMMAND_BACKLOG);
@@ -79,6 +80,7 @@ impl Bridge {
         let mut session = Session::new(
             &name,
             client.clone(),
+            may_be_herdr,
             Arc::clone(&self.0.model),
             Arc::clone(&self.0.events),
             Arc::clone(&self.0.sequence),

@@ -67,12 +67,8 @@ impl Tracker {
         self.agents.get(pane).map(|tracked| &tracked.agent)
     }
 
-    pub(super) fn agents(&self) -> impl Iterator<Item = &Agent> {
+    pub(super) fn agents(&self) -> impl ExactSizeIterator<Item = &Agent> {
         self.agents.values().map(|tracked| &tracked.agent)
-    }
-
-    pub(super) fn len(&self) -> usize {
-        self.agents.len()
     }
 
     /// Whether `info` is the occupant and the state that the present seq was issued for.

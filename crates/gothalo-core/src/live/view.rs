@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use herdr_proto::{AgentInfo, AgentStatus, SessionSnapshot};
+use herdr_proto::{AgentInfo, AgentStatus, PaneInfo, SessionSnapshot};
 use serde_json::{Map, Value, json};
 
 use super::Agent;
@@ -89,7 +89,7 @@ impl View {
     }
 
     /// Takes in a known agent's new status, and with it that of its pane, tab and workspace.
-    pub(super) fn restate(&mut self, info: AgentInfo) {
+    pub(super) fn restate(&mut self, info: AgentInfo, fresh: &PaneInfo) {
         fn edit<'a, T>(
             records: &'a mut [T],
             texts: &mut Texts,
@@ -105,6 +105,8 @@ impl View {
             pane.agent_status = info.agent_status.clone();
             pane.terminal_title.clone_from(&info.terminal_title);
             pane.revision = info.revision;
+            // Sweeps go by this to tell the live screen from what the desk has scrolled back to.
+            pane.scroll.clone_from(&fresh.scroll);
         }
         if let Some(tab) = edit(&mut whole.tabs, tabs, |it| it.tab_id == info.tab_id) {
             let own = whole.panes.iter().filter(|it| it.tab_id == info.tab_id);

@@ -17,11 +17,15 @@ mod statuses;
 mod transcript;
 mod trust;
 
-use gothalo_core::DEFAULT_SESSION;
+use gothalo_core::{BridgeConfig, DEFAULT_SESSION};
 use gothalo_testkit::{FaultyLink, Home, TestBackend, TestBridge};
 
 /// A bridge that reaches its backend through a link that the test controls.
 async fn linked() -> (TestBridge, FaultyLink) {
+    linked_with(|_, _| {}).await
+}
+
+async fn linked_with(adjust: fn(&mut BridgeConfig, &Home)) -> (TestBridge, FaultyLink) {
     let home = Home::default();
     let link = FaultyLink::start(
         home.path().join("link.sock"),
@@ -32,7 +36,11 @@ async fn linked() -> (TestBridge, FaultyLink) {
     std::os::unix::fs::symlink(streams, home.path().join("link-client.sock")).unwrap();
     let socket = link.socket.clone();
     (
-        TestBridge::start_in(home, move |config, _| config.socket.clone_from(&socket)).await,
+        TestBridge::start_in(home, move |config, home| {
+            config.socket.clone_from(&socket);
+            adjust(config, home);
+        })
+        .await,
         link,
     )
 }

@@ -3,10 +3,12 @@
 use std::time::Instant;
 
 use gothalo_core::PaneRef;
-use gothalo_testkit::{ReplayAgent, TestBridge};
+use gothalo_testkit::screens::shell_dialog;
+use gothalo_testkit::{ReplayAgent, TestBridge, eventually};
+use herdr_client::HerdrCli;
 use serde_json::{Value, json};
 
-use crate::linked;
+use crate::{linked, linked_with};
 
 /// Every status in a snapshot, by list.
 fn statuses(snapshot: &Value) -> [Vec<&Value>; 4] {
@@ -103,4 +105,67 @@ async fn a_snapshot_of_many_fragments_arrives_whole() {
     let opening = bridge.phone.socket("/events").await.unwrap().json().await;
     let snapshot = &opening["snapshot"]["result"]["snapshot"];
     assert!(snapshot["workspaces"][0]["label"] == label);
+}
+
+#[tokio::test]
+async fn a_pane_that_is_scrolled_when_its_agent_blocks_is_read_at_its_live_end_from_then_on() {
+    let (bridge, link) = linked().await;
+    let agent = bridge.agent("claude").await;
+    link.rewrite(|mut line| {
+        for pane in ["/result/pane", "/result/snapshot/panes/0"] {
+            if let Some(offset) = line.pointer_mut(&format!("{pane}/scroll/offset_from_bottom")) {
+                *offset = 7.into();
+            }
+        }
+        Some(line)
+    });
+    agent.block(&shell_dialog("ls", 1)).await;
+    bridge.phone.seq_when(&agent.pane, "blocked").await;
+
+    link.exchanges();
+    let source = eventually("the next sweep", async || {
+        let mut asked = link.exchanges().into_iter().map(|(request, _)| request);
+        let read = asked.find(|request| request["method"] == "pane.read")?;
+        Some(read["params"]["source"].clone())
+    });
+    assert_eq!(source.await, "detection");
+}
+
+#[tokio::test]
+async fn on_herdr_a_herd_at_work_is_polled_and_one_at_rest_is_subscribed_to() {
+    let (mut bridge, link) = linked_with(|config, home| {
+        let stand_in = || HerdrCli::new("/bin/false", home.env.iter());
+        config.herdr_cli.get_or_insert_with(stand_in);
+    })
+    .await;
+    let agent = bridge.agent("gemini").await;
+    agent.report("working").await;
+    // Without its terminal socket, the built-in host passes for Herdr.
+    link.rewrite(|mut line| {
+        if let Some(capabilities) = line.pointer_mut("/result/capabilities") {
+            *capabilities = json!({ "live_handoff": false });
+        }
+        Some(line)
+    });
+    bridge.restart().await;
+    let is_asked = async |what: fn(&Value) -> bool| {
+        let asked = async || link.exchanges().iter().find(|it| what(&it.0)).map(drop);
+        eventually("a request", asked).await;
+    };
+    is_asked(|request| request["method"] == "agent.list").await;
+
+    // No event comes and no snapshot shows it, so only a list can tell of this.
+    link.rewrite(|mut line| {
+        if let Some(status) = line.pointer_mut("/result/snapshot/agents/0/agent_status") {
+            *status = "working".into();
+        }
+        line.get("event").is_none().then_some(line)
+    });
+    let mut events = bridge.phone.events().await;
+    agent.report("blocked").await;
+    let is_told = |frame: &Value| frame["payload"]["agent_status"] == "blocked";
+    events.until(is_told).await;
+
+    link.rewrite(Some);
+    is_asked(|request| request["params"]["subscriptions"][0]["pane_id"] == "w1:p1").await;
 }

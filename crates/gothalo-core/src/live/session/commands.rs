@@ -54,12 +54,12 @@ impl Session {
             }
             Err(error) => return Err(error),
         };
-        let known = match &occupant {
-            Some(occupant) => self.tracker.is_current(occupant),
+        let known = match occupant {
+            Some(occupant) if self.tracker.is_current(&occupant) => true,
+            Some(occupant) => self.restate(vec![(occupant, info.clone())]).await,
             None => self.tracker.get(&info.pane_id).is_none(),
         };
-        let (agents, panes) = (Vec::from_iter(occupant), std::slice::from_ref(&info));
-        if !known && !self.restate(agents, panes).await {
+        if !known {
             self.refresh(Vec::new()).await?;
         }
         let mut agent = self.tracker.get(&info.pane_id).cloned();

@@ -66,7 +66,7 @@ impl Session {
     /// Reads the agents of a few panes. Gives `false` if it takes a snapshot to tell what has happened.
     async fn ask_for(&mut self, panes: BTreeSet<PaneId>) -> Result<bool, Error> {
         // A snapshot costs about as much as asking for a tenth of its agents one by one.
-        if panes.len() > READS_AT_ONCE.max(self.tracker.len() / 10) {
+        if panes.len() > READS_AT_ONCE.max(self.tracker.agents().len() / 10) {
             return Ok(false);
         }
         let client = &self.client;
@@ -77,33 +77,27 @@ impl Session {
             Ok::<_, Error>((agent.agent, pane.pane))
         };
         match try_join_all(panes.into_iter().map(ask)).await {
-            Ok(replies) if replies.is_empty() => Ok(true),
-            Ok(replies) => {
-                let (agents, panes): (_, Vec<_>) = replies.into_iter().unzip();
-                Ok(self.restate(agents, &panes).await)
-            }
+            Ok(replies) => Ok(self.restate(replies).await),
             Err(error) if error.api().is_some() => Ok(false),
             Err(error) => Err(error),
         }
     }
 
     /// Publishes fresh records of known agents, provided that only their statuses have changed.
-    pub(super) async fn restate(&mut self, mut agents: Vec<AgentInfo>, panes: &[PaneInfo]) -> bool {
-        let is_restated = |now: &AgentInfo| {
+    pub(super) async fn restate(&mut self, mut records: Vec<(AgentInfo, PaneInfo)>) -> bool {
+        let all_restated = records.iter().all(|(now, _)| {
             let known = self.tracker.get(&now.pane_id);
             known.is_some_and(|known| news::is_restated(known.info(), now))
-        };
-        if agents.is_empty() || !agents.iter().all(is_restated) {
-            return false;
-        }
-        agents.retain(|info| !self.tracker.is_current(info));
-        if !agents.is_empty() {
-            self.observe(&agents, panes).await;
+        });
+        records.retain(|(info, _)| !self.tracker.is_current(info));
+        if all_restated && !records.is_empty() {
+            let (agents, panes): (Vec<_>, Vec<_>) = records.iter().cloned().unzip();
+            self.observe(&agents, &panes).await;
             self.last_reply.clear();
             self.bus.nudge();
-            self.amend(agents);
+            self.amend(records);
         }
-        true
+        all_restated
     }
 
     /// Has the tracker take in these records, with the screens that it wants. Says whether a known
@@ -191,7 +185,7 @@ impl Session {
     }
 
     /// Publishes the seqs that have moved since, with the records of agents whose statuses did.
-    pub(super) fn amend(&mut self, restated: Vec<AgentInfo>) {
+    pub(super) fn amend(&mut self, restated: Vec<(AgentInfo, PaneInfo)>) {
         let changes = self.tracker.take_changes();
         self.model.amend(&self.name, restated, &changes);
         self.announce(&changes, |_| true);

@@ -20,11 +20,12 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep, sleep_until};
 
 pub(super) use self::commands::Command;
-use super::feed::{Feed, Notice};
+use super::feed::{Feed, Notice, Watch};
 use super::model::{Link, Model};
 use super::news::ReplayFilter;
+use super::poll::Choice;
 use super::tracker::Tracker;
-use super::{Look, Sequence, StateSeq};
+use super::{Agent, Look, Sequence, StateSeq};
 use crate::events::{BridgeEvent, Bus};
 
 /// A snapshot is taken this often even without an event, in case one was lost.
@@ -42,6 +43,7 @@ const EVENTS_AT_ONCE: usize = 64;
 pub(super) struct Session {
     name: String,
     client: Client,
+    may_be_herdr: bool,
     model: Arc<Model>,
     bus: Arc<Bus>,
     tracker: Tracker,
@@ -79,6 +81,7 @@ impl Session {
     pub(super) fn new(
         name: &str,
         client: Client,
+        may_be_herdr: bool,
         model: Arc<Model>,
         bus: Arc<Bus>,
         sequence: Arc<Sequence>,
@@ -87,6 +90,7 @@ impl Session {
         Self {
             name: name.to_owned(),
             client,
+            may_be_herdr,
             model,
             bus,
             tracker: Tracker::new(name.to_owned(), sequence),
@@ -195,16 +199,19 @@ impl Session {
         waiting: &mut Option<Command>,
     ) -> Result<Infallible, Lost> {
         let mut feed = self.connect().await?;
+        let mut choice = Choice::new(&self.client, self.may_be_herdr).await;
         let (mut silent, mut sweep) = (0, None);
         loop {
-            if std::mem::take(&mut self.has_new_roster) {
-                let panes = self
-                    .tracker
-                    .agents()
-                    .map(|agent| agent.info().pane_id.clone());
-                match feed.follow(&self.client, panes.collect()).await {
+            let polls = choice.polls(self.tracker.agents());
+            if std::mem::take(&mut self.has_new_roster) || polls != feed.polls() {
+                let id = |agent: &Agent| agent.info().pane_id.clone();
+                let watch = match polls {
+                    true => Watch::Poll,
+                    false => Watch::Panes(self.tracker.agents().map(id).collect()),
+                };
+                match feed.follow(&self.client, watch).await {
                     Ok(false) => {}
-                    // Either a change fell between two subscriptions, or a pane has closed meanwhile.
+                    // Either a change fell into the gap, or a pane has closed meanwhile.
                     Ok(true) => _ = self.refresh(Vec::new()).await?,
                     Err(error) if error.code() == Some(&ErrorCode::PaneNotFound) => {
                         _ = self.refresh(Vec::new()).await?

@@ -40,8 +40,8 @@ impl Session {
     }
 
     /// A reading counts only if its agent has been neither read nor renewed since the sweep began.
+    /// It is dated from then too, however long the task was busy meanwhile.
     pub(super) fn end_sweep(&mut self, Swept(screens, when): Swept) {
-        let now = when.max(Instant::now());
         for (pane, seq) in std::mem::take(&mut self.sweeping) {
             if let Some(agent) = self
                 .tracker
@@ -49,7 +49,7 @@ impl Session {
                 .filter(|agent| agent.seq() == seq)
                 .cloned()
             {
-                self.tracker.observe(agent.info(), screens.get(&pane), now);
+                self.tracker.observe(agent.info(), screens.get(&pane), when);
             }
         }
         if self.tracker.has_changes() {
