@@ -158,7 +158,11 @@ impl<'a> Contender<'a> {
             };
             if let Kind::Webui(_) = self.kind {
                 let frame: Value = serde_json::from_str(&text)?;
-                for agent in listed(&frame["agents"]["result"]["agents"]) {
+                let event = frame["event"]["data"].clone();
+                for agent in listed(&frame["agents"]["result"]["agents"])
+                    .into_iter()
+                    .chain([event])
+                {
                     tell(&agent["pane_id"], &agent["agent_status"]);
                 }
             } else if text.len() <= LONGEST_DELTA {

@@ -20,7 +20,7 @@ use crate::stage::{Host, Stage};
 use crate::{Args, Part};
 
 /// Agents in the usual herd.
-pub(crate) const HERD: usize = 30;
+const HERD: usize = 30;
 /// Between changes of status: far more often than any herd of people's agents changes.
 const CHANGE_GAP: Duration = Duration::from_millis(37);
 /// The same for a server that polls, which must see each change before that agent's next.
@@ -175,29 +175,23 @@ impl<'a> Run<'a> {
         kind: Kind<'_>,
         ttyd: Option<Kind<'_>>,
     ) -> Result<()> {
-        let tap = (who == Who::Herdr)
-            .then(|| Relay::start(stage))
-            .transpose()?;
-        let socket = tap.as_ref().map_or(stage.client.socket(), |it| &it.socket);
-        let server = Contender::start_through(kind, stage, socket).await?;
-        if let Some(tap) = &tap {
-            tokio::time::sleep(self.sizes.settle).await;
-            tap.step_aside()?;
-        }
+        let server = Contender::start(kind, stage).await?;
         let (is_ours, samples) = (matches!(kind, Kind::Gothalo(_)), self.sizes.samples);
         if self.args.wants(Part::Status) {
             let load = Load {
                 phones: 1,
+                direct: is_ours,
                 changes: if is_ours { samples } else { samples / 5 },
                 gap: if is_ours { CHANGE_GAP } else { POLLED_GAP },
                 settle: self.sizes.settle,
             };
-            let delays = status::measure(stage, &server, tap.as_ref(), load).await?;
+            let delays = status::measure(stage, &server, load).await?;
             self.report.add(What::Status, who, &delays.phones);
             if is_ours {
                 self.report.add(What::Status, field.direct, &delays.direct);
             }
         }
+        let mut peak = 0.0;
         if self.args.wants(Part::Echo) {
             let floor = match ttyd {
                 Some(ttyd) => Some(Contender::start(ttyd, stage).await?),
@@ -215,6 +209,7 @@ impl<'a> Run<'a> {
                     times.extend(terminal.type_keys(samples / 2 / ROUNDS, TYPING).await?);
                 }
             }
+            peak = peak_memory(server.pid)?;
             for (who, _, times) in terminals {
                 self.report.add(What::Echo, who, &times);
             }
@@ -227,7 +222,7 @@ impl<'a> Run<'a> {
         if self.args.wants(Part::Snapshot) {
             self.snapshots(stage, who, &server).await?;
         }
-        let [peak, own] = [peak_memory(server.pid)?, own_memory(server.pid)?];
+        let [peak, own] = [peak_memory(server.pid)?.max(peak), own_memory(server.pid)?];
         self.report.add(What::Memory, who, &[peak]);
         self.report.add(What::OwnMemory, who, &[own]);
         Ok(())
@@ -239,22 +234,24 @@ impl<'a> Run<'a> {
             let size = [reply.body().len() as f64];
             self.report.add(What::SnapshotBytes(gzip), who, &size);
             let mut bare;
-            let mut turns = vec![(who, server, Vec::new(), Vec::new())];
+            let mut turns = vec![(who, server, Vec::new())];
             if who == Who::BuiltIn {
                 bare = Contender::start(Kind::Bare(&reply), stage).await?;
                 bare.address.token.clone_from(&server.address.token);
-                turns.push((Who::Bare, &bare, Vec::new(), Vec::new()));
+                turns.push((Who::Bare, &bare, Vec::new()));
             }
             for _ in 0..ROUNDS {
-                for (_, server, rates, times) in &mut turns {
-                    let round = snapshot::load(server, encoding, self.sizes.round).await?;
-                    rates.push(round.per_second);
-                    times.extend(round.times);
+                for (_, server, rounds) in &mut turns {
+                    rounds.push(snapshot::load(server, encoding, self.sizes.round).await?);
                 }
             }
-            for (who, _, rates, times) in turns {
+            for (who, _, rounds) in turns {
+                let rates = Vec::from_iter(rounds.iter().map(|it| it.per_second));
                 self.report.add(What::Throughput(gzip), who, &rates);
                 if gzip {
+                    let costs = Vec::from_iter(rounds.iter().map(|it| it.cpu_each));
+                    self.report.add(What::SnapshotCpu, who, &costs);
+                    let times = Vec::from_iter(rounds.into_iter().flat_map(|it| it.times));
                     self.report.add(What::SnapshotTime, who, &times);
                 }
             }
@@ -309,6 +306,7 @@ impl<'a> Run<'a> {
         let server = Contender::start(kind, &stage).await?;
         let load = Load {
             phones: agents.div_ceil(3),
+            direct: false,
             changes: self.sizes.samples,
             gap: CHANGE_GAP,
             settle: self.sizes.settle,
@@ -316,16 +314,30 @@ impl<'a> Run<'a> {
         let (began, cpu) = (Instant::now(), cpu_time(server.pid)?);
         let time = CHANGE_GAP * load.changes.try_into()?;
         let typists = echo::type_in_all(&server.address, &stage.terminals, load.settle, time);
-        let changes = status::measure(&stage, &server, None, load);
-        let (delays, echoes) = tokio::try_join!(changes, typists)?;
+        let changes = status::measure(&stage, &server, load);
+        let with_terminals_open = async {
+            tokio::time::sleep(load.settle + time.mul_f64(0.9)).await;
+            peak_memory(server.pid)
+        };
+        let (delays, echoes, peak) = tokio::try_join!(changes, typists, with_terminals_open)?;
         let cpu = (cpu_time(server.pid)? - cpu).div_duration_f64(began.elapsed()) * 100.0;
+        let peak = peak_memory(server.pid)?.max(peak);
 
         let report = &mut self.report;
         report.add(What::LoadedStatus(large), who, &delays.phones);
-        report.add(What::LoadedStatus(large), field.direct, &delays.direct);
         report.add(What::LoadedEcho(large), who, &echoes);
-        report.add(What::LoadedMemory(large), who, &[peak_memory(server.pid)?]);
+        report.add(What::LoadedMemory(large), who, &[peak]);
         report.add(What::LoadedCpu(large), who, &[cpu]);
+        // On Herdr, its own 100 ms would hide what the size of the herd adds to one change.
+        if who == Who::BuiltIn {
+            let load = Load {
+                phones: 1,
+                changes: load.changes / 4,
+                ..load
+            };
+            let delays = status::measure(&stage, &server, load).await?;
+            report.add(What::LoneStatus(large), who, &delays.phones);
+        }
         Ok(())
     }
 }

@@ -13,9 +13,11 @@ pub(crate) enum What {
     /// Requests a second, by whether the client takes gzip.
     Throughput(bool),
     SnapshotTime,
+    SnapshotCpu,
     /// The same at the usual size, or with `true` at ten times that.
     LoadedStatus(bool),
     LoadedEcho(bool),
+    LoneStatus(bool),
     Memory,
     OwnMemory,
     IdleCpu,
@@ -153,6 +155,8 @@ impl fmt::Display for What {
             Self::Approve => write!(f, "Approval to key, ms"),
             Self::Throughput(gzip) => write!(f, "Snapshots a second, {}", coding(gzip)),
             Self::SnapshotTime => write!(f, "One of those, gzip, ms"),
+            Self::SnapshotCpu => write!(f, "The server's CPU for one, µs"),
+            Self::LoneStatus(large) => write!(f, "Status to a lone phone at {}, ms", size(large)),
             Self::LoadedStatus(large) => write!(f, "Status to frame at {}, ms", size(large)),
             Self::LoadedEcho(large) => write!(f, "Key to echo at {}, ms", size(large)),
             Self::Memory => write!(f, "Peak memory, MiB"),

@@ -137,6 +137,12 @@ impl Stage {
     pub(crate) async fn set_all(&self, state: &str) -> Result<()> {
         self.agents.iter().try_for_each(|agent| agent.draw(state))?;
         for agent in &self.agents {
+            let is_drawn = async || {
+                let asks = self.screen(&agent.pane).await?.contains("Do you want");
+                ensure!(asks == (state == "blocked"), "the old screen stays");
+                Ok(())
+            };
+            eventually("a screen", is_drawn).await?;
             self.report(agent, state).await?;
         }
         Ok(())
@@ -167,10 +173,14 @@ impl Stage {
         Ok(agent)
     }
 
+    async fn screen(&self, pane: &str) -> Result<String> {
+        let params = json!({ "pane_id": pane, "source": "visible" });
+        text(&self.call("pane.read", params).await?["read"]["text"])
+    }
+
     /// Runs a script in a new workspace, and gives its screen once that shows `sign`.
     async fn run(&self, cwd: &Path, script: &str, sign: &str) -> Result<(Pane, String)> {
         let made = self.call("workspace.create", json!({ "cwd": cwd })).await?;
-        let text = |value: &Value| value.as_str().map(str::to_owned).context("not text");
         let pane = Pane {
             id: text(&made["root_pane"]["pane_id"])?,
             terminal_id: text(&made["root_pane"]["terminal_id"])?,
@@ -178,8 +188,7 @@ impl Stage {
         let line = json!({ "pane_id": pane.id, "text": script, "keys": ["enter"] });
         self.call("pane.send_input", line).await?;
         let shown = async || {
-            let params = json!({ "pane_id": pane.id, "source": "visible" });
-            let screen = text(&self.call("pane.read", params).await?["read"]["text"])?;
+            let screen = self.screen(&pane.id).await?;
             ensure!(screen.contains(sign), "the pane shows {screen:?}");
             Ok(screen)
         };
@@ -197,6 +206,10 @@ impl Agent {
         let frame = format!("\x1b[?2026h\x1b[0m\x1b[H\x1b[J{rows}\x1b[?2026l");
         Ok((&self.tty).write_all(frame.as_bytes())?)
     }
+}
+
+fn text(value: &Value) -> Result<String> {
+    value.as_str().map(str::to_owned).context("not text")
 }
 
 /// A command with nothing of the benchmark's own environment, which ends with its handle.

@@ -55,9 +55,7 @@ fn targets(report: &Report) -> Vec<Target> {
     let p99 = |what, who| Some(report.get(what, who)?.p99);
     let above = |a: Option<f64>, b: Option<f64>| Some(a? - b?);
     let times = |a: Option<f64>, b: Option<f64>| Some(a? / b?);
-    let best_rival = |what, best: fn(f64, f64) -> f64| {
-        [Collie, Webui].into_iter().filter_map(|rival| p50(what, rival)).reduce(best)
-    };
+    let best_rival = |what, best: fn(f64, f64) -> f64| Some(best(p50(what, Collie)?, p50(what, Webui)?));
     let mut all = Vec::new();
     let mut add = |name: &str, bound, figure| all.push(Target(name.to_owned(), bound, figure));
     let hosts = [("built-in host", BuiltIn, DirectBuiltIn), ("Herdr", Herdr, DirectHerdr)];
@@ -89,6 +87,7 @@ fn targets(report: &Report) -> Vec<Target> {
         add(&format!("10×, {host}: status p99, times that at 1×"), AtMost(3.0), times(p99(LoadedStatus(true), who), p99(LoadedStatus(false), who)));
         add(&format!("10×, {host}: echo p99, times that at 1×"), AtMost(3.0), times(p99(LoadedEcho(true), who), p99(LoadedEcho(false), who)));
     }
+    add("10×: a lone phone's status p50, times that at 1×", AtMost(2.0), times(p50(LoneStatus(true), BuiltIn), p50(LoneStatus(false), BuiltIn)));
     add("10×: MiB", AtMost(64.0), worse(&|who| p50(LoadedMemory(true), who)));
     add("10×: CPU, times that at 1×", AtMost(10.0), worse(&|who| times(p50(LoadedCpu(true), who), p50(LoadedCpu(false), who))));
     all

@@ -10,6 +10,7 @@ use http::{Response, StatusCode};
 
 use super::milliseconds;
 use crate::contender::Contender;
+use crate::process::cpu_time;
 use crate::wire::Http;
 
 /// Connections that each ask again as soon as they are answered.
@@ -18,12 +19,15 @@ const CONNECTIONS: usize = 16;
 /// One round of load.
 pub(crate) struct Round {
     pub(crate) per_second: f64,
+    /// Microseconds of the server's CPU time for one request. The client's pace does not bound this.
+    pub(crate) cpu_each: f64,
     /// Milliseconds for each request.
     pub(crate) times: Vec<f64>,
 }
 
 pub(crate) async fn load(server: &Contender<'_>, encoding: &str, time: Duration) -> Result<Round> {
     let connections = try_join_all((0..CONNECTIONS).map(|_| connect(server, encoding))).await?;
+    let cpu = cpu_time(server.pid)?;
     let (began, path) = (Instant::now(), server.snapshot_path());
     let ask = |mut http: Http| async move {
         let (mut times, mut asked) = (Vec::new(), Instant::now());
@@ -41,6 +45,7 @@ pub(crate) async fn load(server: &Contender<'_>, encoding: &str, time: Duration)
     }
     Ok(Round {
         per_second: times.len() as f64 / began.elapsed().as_secs_f64(),
+        cpu_each: (cpu_time(server.pid)? - cpu).as_micros() as f64 / times.len() as f64,
         times,
     })
 }

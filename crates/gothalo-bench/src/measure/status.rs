@@ -10,13 +10,12 @@ use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use herdr_client::Notice;
 use herdr_proto::Subscription;
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 
 use super::{milliseconds, uneven};
 use crate::contender::Contender;
-use crate::relay::Relay;
 use crate::stage::Stage;
 use crate::wire::{PATIENCE, eventually};
 
@@ -27,6 +26,8 @@ const DRAWN: Duration = Duration::from_millis(10);
 #[derive(Clone, Copy)]
 pub(crate) struct Load {
     pub(crate) phones: usize,
+    /// Whether a client of the host's own API listens too. That is a load on Herdr in itself.
+    pub(crate) direct: bool,
     pub(crate) changes: usize,
     /// The mean time from one change to the next.
     pub(crate) gap: Duration,
@@ -57,14 +58,14 @@ struct Change {
 }
 
 impl Ledger {
-    fn see(&mut self, client: usize, pane: &str, status: &str, when: Instant) {
+    fn see(&mut self, client: usize, pane: &str, status: &str) {
         let Some(change) = self.open.get_mut(pane).filter(|it| it.status == status) else {
             return;
         };
         if std::mem::take(&mut change.waiting[client]) {
             let Delays { direct, phones } = &mut self.delays;
             let samples = if client == 0 { direct } else { phones };
-            samples.push(milliseconds(change.made, when));
+            samples.push(milliseconds(change.made, Instant::now()));
         }
         if !change.waiting.contains(&true) {
             self.open.remove(pane);
@@ -73,26 +74,14 @@ impl Ledger {
 }
 
 /// Has agents take turns to ask for a permission and to go back to work.
-///
-/// Herdr looks for each subscriber's events every 100 ms, on a timer of its own, so two subscribers
-/// differ by far more than a bridge adds. With a `tap`, the bridge's own stands for the direct one.
-pub(crate) async fn measure(
-    stage: &Stage,
-    server: &Contender<'_>,
-    tap: Option<&Relay>,
-    load: Load,
-) -> Result<Delays> {
+pub(crate) async fn measure(stage: &Stage, server: &Contender<'_>, load: Load) -> Result<Delays> {
     stage.set_all("working").await?;
     let (ledger, connected) = (RefCell::new(Ledger::default()), Semaphore::new(0));
     let phone = |client| {
         let ledger = &ledger;
         server.phone(
             || connected.add_permits(1),
-            move |pane, status| {
-                ledger
-                    .borrow_mut()
-                    .see(client, pane, status, Instant::now())
-            },
+            move |pane, status| ledger.borrow_mut().see(client, pane, status),
         )
     };
     let mut phones: FuturesUnordered<_> = (1..=load.phones).map(phone).collect();
@@ -104,7 +93,7 @@ pub(crate) async fn measure(
     };
     tokio::select! {
         Some(Err(error)) = phones.next() => return Err(error),
-        Err(error) = subscribe(stage, tap, &ledger) => return Err(error),
+        Err(error) = subscribe(stage, &ledger), if load.direct => return Err(error),
         done = changes => done?,
     }
     Ok(ledger.take().delays)
@@ -120,17 +109,15 @@ async fn change(stage: &Stage, ledger: &RefCell<Ledger>, load: Load) -> Result<(
         };
         eventually("every client to see a change", seen).await
     };
-    // A herd of any size then has as many agents waiting, and as many changes of each sort.
-    let movers = &stage.agents[..stage.agents.len().min(crate::plan::HERD)];
     for n in 0..load.changes {
-        let agent = &movers[n % movers.len()];
-        let status = ["blocked", "working"][n / movers.len() % 2];
+        let agent = &stage.agents[n % stage.agents.len()];
+        let status = ["blocked", "working"][n / stage.agents.len() % 2];
         all_have_seen(Some(&agent.pane)).await?;
         agent.draw(status)?;
         sleep(DRAWN).await;
         let change = Change {
             status,
-            waiting: vec![true; 1 + load.phones],
+            waiting: [vec![load.direct], vec![true; load.phones]].concat(),
             made: Instant::now(),
         };
         ledger.borrow_mut().open.insert(agent.pane.clone(), change);
@@ -140,28 +127,16 @@ async fn change(stage: &Stage, ledger: &RefCell<Ledger>, load: Load) -> Result<(
     all_have_seen(None).await
 }
 
-async fn subscribe(
-    stage: &Stage,
-    tap: Option<&Relay>,
-    ledger: &RefCell<Ledger>,
-) -> Result<Infallible> {
-    let see = |came, event: Value| {
-        let [pane, status] = ["pane_id", "agent_status"].map(|it| event["data"][it].as_str());
-        if let Some((pane, status)) = pane.zip(status) {
-            ledger.borrow_mut().see(0, pane, status, came);
-        }
-    };
-    if let Some(mut overheard) = tap.map(Relay::events) {
-        loop {
-            let (came, line) = overheard.recv().await?;
-            see(came, serde_json::from_str(&line)?);
-        }
-    }
+async fn subscribe(stage: &Stage, ledger: &RefCell<Ledger>) -> Result<Infallible> {
     let panes = stage.agents.iter().map(|agent| agent.pane.as_str().into());
     let wanted = panes.map(Subscription::agent_status).collect();
     let mut events = stage.client.subscribe(wanted).await?;
     while let Some(Notice::Event(event)) = events.next().await {
-        see(Instant::now(), json!(event));
+        let data = &json!(event)["data"];
+        let text = |field: &str| data[field].as_str().context("not a status event");
+        ledger
+            .borrow_mut()
+            .see(0, text("pane_id")?, text("agent_status")?);
     }
     bail!("the host ended the subscription")
 }
