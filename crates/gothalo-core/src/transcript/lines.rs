@@ -75,6 +75,15 @@ pub(super) fn read(
     Ok(())
 }
 
+/// The end of the line that takes up `span`, as it was written, if [`read`] had to shorten it.
+pub(super) fn end_of_long(file: &File, span: Range<u64>) -> Option<Vec<u8>> {
+    let start = span.end.checked_sub(BUFFER as u64)?;
+    let mut end = (start > span.start).then(|| vec![0; BUFFER])?;
+    file.read_exact_at(&mut end, start).ok()?;
+    end.truncate(end.trim_ascii_end().len());
+    Some(end)
+}
+
 /// Whether a line ends within `span`.
 pub(super) fn any_end(file: &File, span: Range<u64>) -> io::Result<bool> {
     let mut buffer = [0; 8 << 10];

@@ -15,7 +15,7 @@ use super::json::{Json, Parser};
 use super::lines::{self, LastLine};
 use super::sink::{Origin, Sink};
 use super::store::{Head, Stamp, Store};
-use super::{TranscriptError, text};
+use super::{TranscriptError, text, torn};
 
 /// The distance between marks, and so the most that a page reads in vain.
 const MARK_EVERY: u64 = 64 << 10;
@@ -23,6 +23,8 @@ const MARK_EVERY: u64 = 64 << 10;
 const SAMPLE: u64 = 4 << 10;
 /// The most that a compressed session may unpack to: several times the largest that people report.
 const UNPACKED: u64 = 4 << 30;
+/// What is unpacked of one before the rest is measured, so that too large a one fills no disk.
+const UNPACKED_UNMEASURED: u64 = 64 << 20;
 /// How far into a file its opening records are looked for.
 const OPENING: u64 = 4 << 20;
 
@@ -41,6 +43,8 @@ pub(super) struct Log<F: Format> {
     last_line: LastLine,
     /// How much of the file counts.
     limit: u64,
+    /// Of a compressed file that was refused, so that each refresh does not measure it again.
+    too_large: Option<Stamp>,
     epoch: u64,
     index: Index<F>,
 }
@@ -76,6 +80,7 @@ impl<F: Format> Log<F> {
             path,
             last_line,
             limit: u64::MAX,
+            too_large: None,
             epoch: 0,
             index: Index::default(),
         }
@@ -104,6 +109,9 @@ impl<F: Format> Log<F> {
             self.restart();
             return Ok(());
         }
+        if found == self.too_large {
+            return Err(too_large());
+        }
         let mut file = File::open(&self.path)?;
         let stamp = Stamp::of(&file.metadata()?);
         if self
@@ -111,7 +119,9 @@ impl<F: Format> Log<F> {
             .extension()
             .is_some_and(|extension| extension == "zst")
         {
-            file = unpack(file)?;
+            file = unpack(&self.path).inspect_err(|error| {
+                self.too_large = (error.kind() == io::ErrorKind::FileTooLarge).then_some(stamp);
+            })?;
             self.restart();
             self.index.unpacked = Some(file.try_clone()?);
         } else if !self.index.describes(&file)? {
@@ -147,10 +157,13 @@ impl<F: Format> Index<F> {
                 if marked.is_none_or(|marked| self.end.offset - marked >= MARK_EVERY) {
                     self.marks.push(self.end.clone());
                 }
-                let record = read_line(&mut self.end.format, &mut parser, line, &mut sink);
-                F::note(&mut self.notes, record);
-                let time = text::milliseconds(record.get("timestamp").word());
-                self.last_activity = time.or(self.last_activity);
+                let span = self.end.offset..after;
+                each_record(file, span, line, &mut parser, |record| {
+                    read_record(&mut self.end.format, record, &mut sink);
+                    F::note(&mut self.notes, record);
+                    let time = text::milliseconds(record.get("timestamp").word());
+                    self.last_activity = time.or(self.last_activity);
+                });
                 (self.end.offset, self.end.count) = (after, sink.count);
                 ControlFlow::Continue(())
             })?;
@@ -162,13 +175,16 @@ impl<F: Format> Index<F> {
     fn read(&self, file: &File, range: Range<u64>, last_line: LastLine) -> io::Result<Vec<Entry>> {
         let after = self.marks.partition_point(|mark| mark.count < range.start);
         let Mark {
-            offset,
+            mut offset,
             count,
             mut format,
         } = self.marks[..after].last().cloned().unwrap_or_default();
         let (mut parser, mut sink) = (Parser::default(), Sink::new(count, range.clone()));
-        lines::read(file, offset..self.end.offset, last_line, |line, _| {
-            read_line(&mut format, &mut parser, line, &mut sink);
+        lines::read(file, offset..self.end.offset, last_line, |line, after| {
+            each_record(file, offset..after, line, &mut parser, |record| {
+                read_record(&mut format, record, &mut sink);
+            });
+            offset = after;
             if sink.count + 1 < range.end {
                 ControlFlow::Continue(())
             } else {
@@ -216,19 +232,38 @@ impl<F: Format> Store for Log<F> {
     }
 }
 
-fn read_line<'a>(
-    format: &mut impl Format,
-    parser: &'a mut Parser,
-    line: &'a [u8],
-    sink: &mut Sink,
-) -> Json<'a> {
-    let record = parser.lenient(line);
+/// Calls `each` with the record on the line that takes up `span`, or with a torn one and the next.
+fn each_record(
+    file: &File,
+    span: Range<u64>,
+    line: &[u8],
+    parser: &mut Parser,
+    mut each: impl FnMut(Json<'_>),
+) {
+    if line.is_empty() {
+        return;
+    }
+    if let Some(record) = parser.parse(line) {
+        return each(record);
+    }
+    // Shortening a torn line takes the next record for a part of it, and may drop its start.
+    let written = lines::end_of_long(file, span);
+    let end = written.as_deref().unwrap_or(line);
+    let Some(start) = torn::last_record(end, parser) else {
+        return each(Json::default());
+    };
+    // The first record is whole if only its line feed was lost.
+    let first = line.strip_suffix(&end[start..]).unwrap_or_default();
+    each(parser.lenient(first));
+    each(parser.lenient(&end[start..]));
+}
+
+fn read_record(format: &mut impl Format, record: Json<'_>, sink: &mut Sink) {
     if record.is_object() {
         format.read(record, sink);
-    } else if !line.is_empty() {
+    } else {
         sink.record(&Origin::default).unknown("");
     }
-    record
 }
 
 /// A digest of both ends of the file's first `len` bytes.
@@ -243,13 +278,22 @@ fn sample(file: &File, len: u64) -> io::Result<u64> {
 }
 
 /// A compressed stream can only be read from its start, which would make each page cost a whole read.
-fn unpack(packed: File) -> io::Result<File> {
-    let mut unpacked = tempfile::tempfile()?;
-    let mut content = zstd::Decoder::new(packed)?.take(UNPACKED);
-    if io::copy(&mut content, &mut unpacked)? == UNPACKED {
-        return Err(io::Error::other("it unpacks to more than 4 GiB"));
+fn unpack(path: &Path) -> io::Result<File> {
+    let open = || zstd::Decoder::new(File::open(path)?);
+    let (mut content, mut unpacked) = (open()?.take(UNPACKED_UNMEASURED), tempfile::tempfile()?);
+    if io::copy(&mut content, &mut unpacked)? == UNPACKED_UNMEASURED {
+        if io::copy(&mut open()?.take(UNPACKED + 1), &mut io::sink())? > UNPACKED {
+            return Err(too_large());
+        }
+        content.set_limit(UNPACKED - UNPACKED_UNMEASURED);
+        io::copy(&mut content, &mut unpacked)?;
     }
     Ok(unpacked)
+}
+
+fn too_large() -> io::Error {
+    let reason = format!("it unpacks to more than {} GiB", UNPACKED >> 30);
+    io::Error::new(io::ErrorKind::FileTooLarge, reason)
 }
 
 /// The first answer that `ask` gives for the records at the start of a file.

@@ -40,6 +40,7 @@ mod store;
 mod stream;
 mod text;
 mod tool;
+mod torn;
 mod transcripts;
 mod twins;
 mod watch;

@@ -3,6 +3,7 @@
 //! Reading such a record twice may give two answers, and an entry is never revised. So each entry
 //! is copied here once it is final, and pages are served from the copy.
 
+use std::collections::HashSet;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 
@@ -51,13 +52,13 @@ impl Spool {
     pub(super) fn push_new(
         &mut self,
         entries: Vec<Entry>,
-        copied: &mut Vec<String>,
+        copied: &mut HashSet<String>,
     ) -> io::Result<()> {
         for entry in entries {
             if !copied.contains(&entry.id) {
                 let id = entry.id.clone();
                 self.push(entry)?;
-                copied.push(id);
+                copied.insert(id);
             }
         }
         Ok(())

@@ -1,6 +1,6 @@
 //! OpenCode 2's messages, which are the same from its service and in its database.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::io;
 
 use rusqlite::{Connection, params};
@@ -28,7 +28,7 @@ struct Message {
     id: String,
     kind: String,
     json: Vec<u8>,
-    copied: Vec<String>,
+    copied: HashSet<String>,
     finished: bool,
 }
 

@@ -1,6 +1,6 @@
 //! OpenCode 1's `part` table, whose rows are updated in place until they are finished.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use rusqlite::{Connection, OptionalExtension, params};
 
@@ -23,7 +23,7 @@ pub(in crate::transcript) struct Parts {
     last: Option<(i64, String)>,
     rows: i64,
     /// The parts that may have more to give, with the ids of the entries that they have given.
-    open: BTreeMap<String, Vec<String>>,
+    open: BTreeMap<String, HashSet<String>>,
 }
 
 struct Row {
@@ -60,7 +60,7 @@ impl Tables for Parts {
         self.rows += new.len() as i64;
         self.last = new.last().cloned().or(self.last.take());
         self.open
-            .extend(new.into_iter().map(|(_, id)| (id, Vec::new())));
+            .extend(new.into_iter().map(|(_, id)| (id, HashSet::new())));
 
         let mut select = db.prepare(
             "SELECT part.message_id, part.data AS part, message.data AS message, part.time_updated

@@ -73,6 +73,43 @@ fn a_huge_line_of_small_values_keeps_its_result() {
     assert_eq!(texts(&entries[1..]), ["[unreadable record]", "after"]);
 }
 
+#[test]
+fn a_line_torn_at_any_byte_does_not_take_the_next_record_with_it() {
+    let record = |text: &str| {
+        let message = json!({"content": [{"type": "text", "text": text}], "n": [1, true]});
+        json!({"type": "user", "timestamp": "2030-01-01T00:00:00Z", "message": message}).to_string()
+    };
+    let (torn, next) = (record("a \"{b}\" \\ é"), record("} \"next\" {\\"));
+    for at in 1..torn.len() {
+        let start = &torn.as_bytes()[..at];
+        let entries = read("claude", [start, next.as_bytes(), b"\n"].concat());
+        assert_eq!(texts(&entries), ["[unreadable record]", "} \"next\" {\\"]);
+        // Nor is a part of the torn record taken for one.
+        let entries = read("claude", [start, b"\n"].concat());
+        assert_eq!(texts(&entries), ["[unreadable record]"], "{at}");
+    }
+
+    let long = record(&"word ".repeat(200_000));
+    for (first, shown) in [
+        (torn.as_str(), "a \"{b}\" \\ é"),
+        ("\0\0\0\0", "[unreadable record]"),
+        (&long[..600_000], "[unreadable record]"),
+    ] {
+        let entries = read("claude", first.to_owned() + &user("next") + &user("last"));
+        assert_eq!(texts(&entries), [shown, "next", "last"]);
+    }
+}
+
+#[tokio::test]
+async fn the_first_record_after_a_crash_arrives_live() {
+    let home = Home::new();
+    let file = home.claude("s", user("before") + &user("torn")[..20]);
+    let mut client = home.view(agent("claude", "s")).await;
+    append(&file, user("after"));
+    assert_eq!(client.said().await, (2, "[unreadable record]".into()));
+    assert_eq!(client.said().await, (3, "after".into()));
+}
+
 #[tokio::test]
 async fn a_line_written_in_two_halves_arrives_once() {
     let (home, line) = (Home::new(), user("🚀"));
