@@ -38,6 +38,9 @@ mod directory;
 mod environment;
 mod error;
 pub mod events;
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub mod fuzz;
 pub mod git;
 mod guard;
 mod idempotency;

@@ -29,6 +29,9 @@ pub struct HostConfig {
     pub detector: Arc<dyn Detector>,
     /// The command, with its first arguments, that agents' hooks run to report to the host.
     pub reporter: Option<Vec<OsString>>,
+    /// Gives panes terminals in which nothing runs.
+    #[cfg(any(test, fuzzing))]
+    pub(crate) without_programs: bool,
 }
 
 impl HostConfig {
@@ -40,6 +43,8 @@ impl HostConfig {
             env: BTreeMap::new(),
             detector: Arc::new(NoDetector),
             reporter: None,
+            #[cfg(any(test, fuzzing))]
+            without_programs: false,
         }
     }
 

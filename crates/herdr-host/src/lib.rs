@@ -35,6 +35,9 @@ mod config;
 mod detector;
 mod disk;
 mod error;
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub mod fuzz;
 mod host;
 mod hub;
 mod integrations;

@@ -1,4 +1,4 @@
-//! Every bound of the host, with its reason. `docs/host.md` lists them for users.
+//! The bounds that the host's modules share, with their reasons. `docs/host.md` lists them for users.
 
 use std::time::Duration;
 
@@ -21,6 +21,10 @@ pub(crate) const HISTORY: usize = 4096;
 pub(crate) const SUBSCRIPTIONS: usize = 4 * PANES;
 /// Compiled size of a client's regular expression, which bounds its memory and its time per byte.
 pub(crate) const REGEX_BYTES: usize = 4 << 20;
+/// The same for all those of one request together.
+pub(crate) const REQUEST_REGEX_BYTES: usize = 32 << 20;
+/// Length of a regular expression. Parsing expands each `\w` to kilobytes before any size is known.
+pub(crate) const PATTERN_BYTES: usize = 8 << 10;
 
 /// Panes of one host. Each costs two threads, a PTY and a process.
 pub(crate) const PANES: usize = 512;
@@ -41,8 +45,12 @@ pub(crate) const READ_ROWS: usize = 1000;
 pub(crate) const TERMINAL_SIDE: u16 = 1000;
 /// Input that a program has not read yet. Past this, further input is refused whole.
 pub(crate) const INPUT_BYTES: usize = 4 << 20;
-/// Longest operating system command (a title, a link, a clipboard) that the emulator collects.
+/// Longest operating system command (a title, a link, a clipboard). What follows is text again.
 pub(crate) const OSC_BYTES: usize = 1 << 20;
+/// What the emulator collects of one. It keeps up to 4,096 copies of a title, and a link in any cell.
+pub(crate) const OSC_KEPT_BYTES: usize = 4096;
+/// Combining marks on one character: more than any script or emoji has.
+pub(crate) const MARKS: usize = 32;
 /// Characters of a terminal's title that are kept.
 pub(crate) const TITLE_CHARS: usize = 256;
 /// How long a synchronized update may hide the screen. A program that dies inside one must not

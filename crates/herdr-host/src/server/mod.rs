@@ -4,6 +4,7 @@ mod connection;
 mod dispatch;
 mod frames;
 mod output;
+mod patterns;
 mod subscriptions;
 #[cfg(test)]
 mod tests;
@@ -66,6 +67,12 @@ impl Server {
             self.accept(frames, Socket::Frames),
         );
         self.plugins.stop().await;
+    }
+
+    /// Serves one connection to the API that came from no listener.
+    #[cfg(any(test, fuzzing))]
+    pub(crate) async fn serve_stream(&self, stream: UnixStream) {
+        self.serve(Connection::new(stream)).await;
     }
 
     async fn accept(self: &Arc<Self>, listener: UnixListener, socket: Socket) {

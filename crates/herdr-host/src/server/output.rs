@@ -1,20 +1,22 @@
 //! Waits on a terminal's output. Output is too frequent for the hub, so these follow the
 //! terminal's own revision.
 
+use std::sync::Arc;
+
 use herdr_proto::{
     ErrorBody, EventEnvelope, OutputMatch, PaneId, PaneReadResult, PaneWaitForOutputParams,
     ReadFormat, ReadSource,
 };
-use regex::{Regex, RegexBuilder};
+use regex::Regex;
 use tokio::{
     sync::watch,
     time::{Instant, sleep_until},
 };
 
-use super::{Server, waits::Deadline};
+use super::{Server, patterns::Patterns, waits::Deadline};
 use crate::{
     answer::{Outcome, unknown},
-    limits::{LOOK_INTERVAL, REGEX_BYTES},
+    limits::LOOK_INTERVAL,
     state::Source,
     writer::Handle,
 };
@@ -31,7 +33,7 @@ pub(super) struct Search {
 
 enum Pattern {
     Text(String),
-    Regex(Regex),
+    Regex(Arc<Regex>),
 }
 
 impl Search {
@@ -39,13 +41,11 @@ impl Search {
         wanted: OutputMatch,
         source: ReadSource,
         lines: Option<u32>,
+        patterns: &mut Patterns,
     ) -> Outcome<Self> {
         let pattern = match wanted {
             OutputMatch::Substring { value, .. } => Pattern::Text(value),
-            OutputMatch::Regex { value, .. } => {
-                let regex = RegexBuilder::new(&value).size_limit(REGEX_BYTES).build();
-                Pattern::Regex(regex.map_err(|error| refusal!(InvalidRegex, "{error}"))?)
-            }
+            OutputMatch::Regex { value, .. } => Pattern::Regex(patterns.compile(value)?),
             other => return Err(unknown("match", other.tag())),
         };
         let source = match source {
@@ -129,7 +129,8 @@ impl Looks {
 impl Server {
     pub(super) async fn wait_for_output(&self, params: PaneWaitForOutputParams) -> Outcome {
         let deadline = Deadline::after_ms(params.timeout_ms);
-        let search = Search::new(params.r#match, params.source, params.lines)?;
+        let patterns = &mut Patterns::default();
+        let search = Search::new(params.r#match, params.source, params.lines, patterns)?;
         let mut looks = Looks::new(self.source(params.pane_id).await?);
         let mut late = false;
         loop {

@@ -12,6 +12,7 @@ use super::{
     Server,
     connection::{Connection, Outgoing},
     output::{Looks, Search},
+    patterns::Patterns,
     waits::{check_status, history_gap, status_event},
 };
 use crate::{
@@ -136,6 +137,7 @@ impl Server {
             "one request may have at most {SUBSCRIPTIONS} subscriptions"
         );
         let (mut kinds, mut panes) = (Vec::new(), Vec::new());
+        let mut patterns = Patterns::default();
         for subscription in params.subscriptions {
             match subscription {
                 Subscription::PaneAgentStatusChanged {
@@ -155,7 +157,7 @@ impl Server {
                 } => {
                     panes.push((
                         pane_id,
-                        PaneInterest::Output(Search::new(r#match, source, lines)?),
+                        PaneInterest::Output(Search::new(r#match, source, lines, &mut patterns)?),
                     ));
                     // Compiling many patterns must not hold up the other connections.
                     tokio::task::yield_now().await;

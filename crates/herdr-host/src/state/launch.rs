@@ -140,9 +140,14 @@ impl State {
             size: terminal_size(rect),
         };
         let tell = move |news| handle.tell(move |state| state.hear(key, news));
-        let terminal =
-            terminal::spawn(program, config.detector.clone(), self.running.clone(), tell)
-                .map_err(|error| failed(error.to_string()))?;
+        let spawn = terminal::spawn;
+        #[cfg(any(test, fuzzing))]
+        let spawn = match config.without_programs {
+            true => terminal::spawn_nothing,
+            false => spawn,
+        };
+        let terminal = spawn(program, config.detector.clone(), self.running.clone(), tell)
+            .map_err(|error| failed(error.to_string()))?;
 
         // The time keeps the id apart from those of earlier runs of the host.
         let time = SystemTime::now()

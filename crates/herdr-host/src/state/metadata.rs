@@ -225,7 +225,7 @@ pub(super) fn patch(mut tokens: Patch) -> Outcome<Patch> {
         ensure!(
             is_token_key(key),
             InvalidMetadataToken,
-            "invalid metadata token key: {key}"
+            "invalid metadata token key: {key}; want 1 to {KEY_BYTES} ASCII letters, digits, '_' and '-'"
         );
         *value = value.as_deref().and_then(display_text);
     }

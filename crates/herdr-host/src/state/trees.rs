@@ -68,13 +68,13 @@ impl State {
             (Some(replaced), None) => replaced,
             (None, id) => self.workspace_focus(self.find_workspace_or_active(id)?),
         };
-        let tree = plan(params.root, &self.cwd(beside), 1)?;
-        let fits = tree.leaves().len() <= LAYOUT_PANES;
+        // Planning copies a directory to every pane that inherits it, so they are counted first.
         ensure!(
-            fits,
+            count_panes(&params.root, 1)? <= LAYOUT_PANES,
             InvalidLayout,
             "a layout may have at most {LAYOUT_PANES} panes"
         );
+        let tree = plan(params.root, &self.cwd(beside))?;
 
         let label = params
             .tab_label
@@ -110,13 +110,22 @@ impl State {
     }
 }
 
-/// Checks a requested tree. A pane that names no directory starts where the one it splits does.
-fn plan(node: LayoutNode, inherited: &Path, depth: usize) -> Outcome<Node<Launch>> {
+fn count_panes(node: &LayoutNode, depth: usize) -> Outcome<usize> {
     ensure!(
         depth <= LAYOUT_DEPTH,
         InvalidLayout,
         "a layout may be at most {LAYOUT_DEPTH} deep"
     );
+    match node {
+        LayoutNode::Split { first, second, .. } => {
+            Ok(count_panes(first, depth + 1)? + count_panes(second, depth + 1)?)
+        }
+        _ => Ok(1),
+    }
+}
+
+/// Checks a requested tree. A pane that names no directory starts where the one it splits does.
+fn plan(node: LayoutNode, inherited: &Path) -> Outcome<Node<Launch>> {
     match node {
         LayoutNode::Pane {
             command,
@@ -144,9 +153,9 @@ fn plan(node: LayoutNode, inherited: &Path, depth: usize) -> Outcome<Node<Launch
             second,
             ..
         } => {
-            let first = plan(*first, inherited, depth + 1)?;
+            let first = plan(*first, inherited)?;
             let inherited = first.leaves()[0].cwd.as_deref().unwrap_or(inherited);
-            let second = plan(*second, inherited, depth + 1)?;
+            let second = plan(*second, inherited)?;
             Ok(Node::split(Axis::parse(&direction)?, ratio, first, second))
         }
         other => Err(unknown("layout node", other.tag())),

@@ -10,12 +10,13 @@ use alacritty_terminal::{
     Term,
     event::{Event, EventListener, WindowSize},
     grid::Dimensions,
+    index::{Column, Point},
     term::{Config, Osc52},
     vte::ansi::{NamedColor, Processor, Rgb},
 };
 
 use super::Size;
-use crate::limits::{OSC_BYTES, SCROLLBACK_ROWS, SYNC_TIME, TITLE_CHARS};
+use crate::limits::{MARKS, OSC_BYTES, OSC_KEPT_BYTES, SCROLLBACK_ROWS, SYNC_TIME, TITLE_CHARS};
 
 pub(super) struct Emulator {
     pub(super) term: Term<Listener>,
@@ -85,13 +86,31 @@ impl Emulator {
     pub(super) fn feed(&mut self, output: &mut [u8]) -> bool {
         self.osc.apply(output);
         let held = self.parser.sync_bytes_count() + output.len();
-        self.guarded(|this| this.parser.advance(&mut this.term, output));
+        self.guarded(|this| {
+            this.parser.advance(&mut this.term, output);
+            this.trim_marks();
+        });
         let changed = self.parser.sync_bytes_count() != held;
         let syncing = self.parser.sync_timeout().sync_timeout().is_some();
         if changed || self.sync_began.is_none() {
             self.sync_began = syncing.then(Instant::now);
         }
         changed
+    }
+
+    /// Combining marks pile up behind the cursor without moving it, for as long as they come.
+    fn trim_marks(&mut self) {
+        let Point { line, column } = self.term.grid().cursor.point;
+        // The character may be wide, or in the last column and so under the cursor.
+        for column in column.0.saturating_sub(2)..=column.0 {
+            let cell = &mut self.term.grid_mut()[line][Column(column)];
+            if let Some(marks) = cell.zerowidth().filter(|marks| marks.len() > MARKS) {
+                let (kept, character, flags) = (marks[..MARKS].to_vec(), cell.c, cell.flags);
+                cell.clear_wide();
+                (cell.c, cell.flags) = (character, flags);
+                kept.into_iter().for_each(|mark| cell.push_zerowidth(mark));
+            }
+        }
     }
 
     /// When the synchronized update in progress is given up on.
@@ -173,8 +192,8 @@ fn default_color(index: usize) -> Rgb {
     }
 }
 
-/// The parser collects an operating system command without bound, so one that never ends is
-/// cancelled here.
+/// The parser collects an operating system command without bound, so a long one is blanked here,
+/// and one that never ends is cancelled.
 #[derive(Default)]
 struct OscLimit {
     after_escape: bool,
@@ -184,6 +203,7 @@ struct OscLimit {
 impl OscLimit {
     fn apply(&mut self, output: &mut [u8]) {
         const CANCEL: u8 = 0x18;
+        const IGNORED: u8 = 0;
         if !self.after_escape && self.length.is_none() && !output.contains(&0x1b) {
             return;
         }
@@ -196,9 +216,31 @@ impl OscLimit {
                 b']' if self.after_escape => Some(0),
                 _ => self.length.map(|length| length + 1),
             };
+            if self.length > Some(OSC_KEPT_BYTES) {
+                *byte = IGNORED;
+            }
             // Bytes that cannot finish an escape sequence leave the parser inside it.
             self.after_escape = *byte == 0x1b
                 || (self.after_escape && !matches!(*byte, CANCEL | 0x1a | 0x20..0x7f));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn endless_marks_on_one_character_are_not_hoarded() {
+        for (start, column) in [("a", 0), ("日", 0), ("abcd", 3), ("ab日", 2)] {
+            let mut pane = Emulator::new(Size { cols: 4, rows: 2 });
+            pane.feed(&mut Vec::from(start));
+            for _ in 0..3 {
+                pane.feed(&mut "\u{301}".repeat(2000).into_bytes());
+            }
+            let cell = &pane.term.grid()[Point::new(0.into(), Column(column))];
+            assert_eq!(Some(cell.c), start.chars().last());
+            assert_eq!(cell.zerowidth(), Some(&['\u{301}'; MARKS][..]), "{start}");
         }
     }
 }

@@ -32,6 +32,8 @@ use rustix::{
 };
 use tokio::sync::watch;
 
+#[cfg(any(test, fuzzing))]
+pub(crate) use self::runner::spawn_nothing;
 use self::{emulator::Emulator, input::InputQueue};
 pub(crate) use self::{
     observer::{AgentProcess, Observation},
@@ -39,7 +41,7 @@ pub(crate) use self::{
     render::{Span, View},
     runner::{News, Program, spawn},
 };
-use crate::limits::TERMINAL_SIDE;
+use crate::limits::{INPUT_BYTES, TERMINAL_SIDE};
 
 /// Output taken in under one hold of the emulator's lock: what a PTY buffers on Linux.
 const CHUNK_BYTES: usize = 4096;
@@ -125,7 +127,7 @@ pub(crate) struct Text {
 
 /// The program has left so much input unread that no more is taken.
 #[derive(Debug, thiserror::Error)]
-#[error("the pane's program is not reading its input")]
+#[error("the pane's program is not reading its input, of which at most {} MiB may wait", INPUT_BYTES >> 20)]
 pub(crate) struct InputFull;
 
 #[derive(PartialEq)]

@@ -10,7 +10,7 @@ use alacritty_terminal::{
     vte::ansi::Color,
 };
 
-use crate::limits::READ_ROWS;
+use crate::limits::{MARKS, READ_ROWS};
 
 /// Rows of a recent read that names no number, as in Herdr.
 const RECENT_ROWS: usize = 80;
@@ -165,8 +165,6 @@ fn trimmed(cells: &[Cell], ansi: bool) -> &[Cell] {
 }
 
 fn write_cells(out: &mut String, cells: &[Cell], ink: Ink) {
-    /// More combining marks than any script or emoji puts on one character.
-    const MARKS: usize = 32;
     let plain = Style::of(&Cell::default());
     let mut style = plain;
     for cell in cells {

@@ -101,6 +101,22 @@ pub(crate) fn spawn(
     Ok(terminal)
 }
 
+/// In place of [`spawn`]: a terminal with no program and no threads, on a socket for a PTY.
+#[cfg(any(test, fuzzing))]
+pub(crate) fn spawn_nothing(
+    program: Program<'_>,
+    _: Arc<dyn Detector>,
+    _: mpsc::Sender<()>,
+    _: impl Fn(News),
+) -> io::Result<Arc<Terminal>> {
+    let (pty, bell) = UnixStream::pair()?;
+    pty.set_nonblocking(true)?;
+    bell.set_nonblocking(true)?;
+    // No system gives out this number.
+    let pid = Pid::from_raw(i32::MAX).ok_or(Errno::INVAL)?;
+    Ok(Arc::new(Terminal::new(pty.into(), pid, bell, program.size)))
+}
+
 /// The library's own writer types Enter and end-of-file when it is dropped, which would answer a
 /// dialog in a pane that is being closed. The host therefore writes to the descriptor itself.
 #[expect(unsafe_code, reason = "the library gives out only the raw descriptor")]
