@@ -105,12 +105,15 @@ fn once<T: DeserializeOwned>(
 /// Go writes an empty list as `null`.
 fn read<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
     let invalid = |why: &dyn std::fmt::Display| ErrorKind::Invalid.because(why);
-    let text = File::open(path)
-        .and_then(|file| io::read_to_string(file.take(MAX_FILE + 1)))
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(MAX_FILE + 1).read_to_end(&mut bytes))
         .map_err(|error| invalid(&error))?;
-    if text.len() as u64 > MAX_FILE {
+    // The size comes first, since the limit may fall inside a character.
+    if bytes.len() as u64 > MAX_FILE {
         return Err(invalid(&"it is over 16 MiB"));
     }
+    let text = io::read_to_string(&bytes[..]).map_err(|error| invalid(&error))?;
     let text = text.trim_start_matches('\u{feff}');
     if text.trim().is_empty() {
         // The Go bridge never leaves it so. A failed copy does, and must not count as taken in.

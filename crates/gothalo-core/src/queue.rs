@@ -43,3 +43,22 @@ impl<K: Hash + Eq + Clone> Queues<K> {
         Ok(queue.lock_owned().await)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use futures_util::FutureExt;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn one_caller_too_many_is_refused_for_that_key_alone() {
+        let queues = Queues::default();
+        let _head = queues.turn(&1).await.expect("a turn");
+        let mut waiting: Vec<_> = (1..128).map(|_| queues.turn(&1).boxed()).collect();
+        assert!(waiting.iter_mut().all(|turn| turn.now_or_never().is_none()));
+        let refusal = queues.turn(&1).await.expect_err("a refusal");
+        assert_eq!(refusal.kind(), ErrorKind::Busy);
+        assert!(refusal.to_string().starts_with("over 128 requests"));
+        assert!(queues.turn(&2).await.is_ok());
+    }
+}

@@ -5,10 +5,10 @@ use std::time::Duration;
 use axum::body::Body;
 use axum::extract::{FromRequest, FromRequestParts, Query, Request};
 use bytes::Bytes;
+use futures_util::StreamExt;
 use gothalo_core::PaneRef;
 use http::StatusCode;
 use http::request::Parts;
-use http_body_util::{BodyExt, LengthLimitError, Limited};
 use hyper::body::Body as _;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -71,15 +71,24 @@ pub(crate) async fn whole_body(body: Body) -> Reply<Bytes> {
     if body.size_hint().lower() > MAX_BODY as u64 {
         return Err(too_large());
     }
-    match timeout(BODY_TIME, Limited::new(body, MAX_BODY).collect()).await {
-        Ok(Ok(body)) => Ok(body.to_bytes()),
-        Ok(Err(error)) if error.is::<LengthLimitError>() => Err(too_large()),
-        Ok(Err(_)) => Err(Problem::bad_request("the body was cut off")),
-        Err(_) => Err(Problem::new(
+    // Collecting the pieces as they are would cost forty times the body when each is one byte.
+    let read = async {
+        let (mut pieces, mut whole) = (body.into_data_stream(), Vec::new());
+        while let Some(piece) = pieces.next().await {
+            let piece = piece.map_err(|_| Problem::bad_request("the body was cut off"))?;
+            if whole.len() + piece.len() > MAX_BODY {
+                return Err(too_large());
+            }
+            whole.extend_from_slice(&piece);
+        }
+        Ok(whole.into())
+    };
+    timeout(BODY_TIME, read).await.map_err(|_| {
+        Problem::new(
             StatusCode::REQUEST_TIMEOUT,
-            "the body did not arrive in time",
-        )),
-    }
+            format_args!("the body did not arrive within {} s", BODY_TIME.as_secs()),
+        )
+    })?
 }
 
 /// A query string.

@@ -1,11 +1,16 @@
 //! Tells the types that may be uploaded by their content.
 
 use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Take};
 use std::os::unix::fs::FileExt;
 
 use gothalo_core::machine::FileType;
 use gothalo_core::machine::UploadKind::{self, Document, Image};
 use zip::ZipArchive;
+
+/// What is read of a zip file to list its parts: room for ten thousand. A list that fills the whole
+/// upload would cost many times its size, and a file can be made to have it read again and again.
+const ZIP_INDEX_BYTES: u64 = 2 << 20;
 
 const fn named(kind: UploadKind, extension: &'static str, content_type: &'static str) -> FileType {
     FileType {
@@ -43,7 +48,7 @@ pub(crate) fn identify(content: &File) -> Option<FileType> {
     };
     if at(0, b"PK\x03\x04") {
         // Only the list of names is read, so nothing is inflated.
-        return ZipArchive::new(content)
+        return ZipArchive::new(Rationed(content.take(ZIP_INDEX_BYTES)))
             .ok()?
             .file_names()
             .find_map(|name| {
@@ -63,4 +68,19 @@ pub(crate) fn identify(content: &File) -> Option<FileType> {
     marks
         .into_iter()
         .find_map(|(matches, found)| matches.then_some(found))
+}
+
+/// A file of which only so many bytes are read, wherever they are.
+struct Rationed<'a>(Take<&'a File>);
+
+impl Read for Rationed<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer)
+    }
+}
+
+impl Seek for Rationed<'_> {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.0.get_mut().seek(to)
+    }
 }

@@ -145,13 +145,14 @@ impl Daemon {
         }
     }
 
+    /// The bridge's process.
+    pub fn pid(&self) -> Pid {
+        Pid::from_raw(self.child.id().unwrap().cast_signed()).unwrap()
+    }
+
     /// Sends the bridge a signal and waits for it to end.
     pub async fn stop(&mut self, signal: Signal) -> ExitStatus {
-        kill_process(
-            Pid::from_raw(self.child.id().unwrap().cast_signed()).unwrap(),
-            signal,
-        )
-        .unwrap();
+        kill_process(self.pid(), signal).unwrap();
         self.child.wait().await.unwrap()
     }
 

@@ -8,6 +8,8 @@ mod demo;
 mod desk;
 mod faults;
 mod fuzz;
+#[cfg(target_os = "linux")]
+mod limits;
 mod operate;
 mod preview;
 mod real_agents;

@@ -1,7 +1,7 @@
 //! `config.json`: reading it, and adding to it without losing anything.
 
 use std::fs::{self, DirBuilder, File};
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{ErrorKind, Read, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
@@ -57,19 +57,20 @@ fn invalid(path: &Path) -> String {
 }
 
 fn parse(path: &Path) -> Result<(String, Value)> {
-    let read = File::open(path).and_then(|file| io::read_to_string(file.take(MAX_FILE + 1)));
-    let text = match read {
-        Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
-        Err(error) if error.kind() == ErrorKind::InvalidData => {
-            bail!("{}: save it as UTF-8", invalid(path))
-        }
-        text => text.with_context(|| format!("cannot read {}", path.display()))?,
-    };
+    let mut bytes = Vec::new();
+    match File::open(path).and_then(|file| file.take(MAX_FILE + 1).read_to_end(&mut bytes)) {
+        Err(error) if error.kind() == ErrorKind::NotFound => {}
+        read => drop(read.with_context(|| format!("cannot read {}", path.display()))?),
+    }
+    // The size comes first, since the limit may fall inside a character.
     ensure!(
-        text.len() as u64 <= MAX_FILE,
+        bytes.len() as u64 <= MAX_FILE,
         "{}: it is over 1 MiB",
         invalid(path)
     );
+    let Ok(text) = String::from_utf8(bytes) else {
+        bail!("{}: save it as UTF-8", invalid(path))
+    };
     let text = match text.trim_start_matches('\u{feff}') {
         blank if blank.trim().is_empty() => "{}",
         text => text,

@@ -73,7 +73,7 @@ impl Rules {
         let muted = &self.muted_workspaces;
         if muted.len() > MUTED_WORKSPACES || muted.iter().any(|id| id.len() > WORKSPACE_ID_BYTES) {
             return invalid(&format!(
-                "muted_workspaces takes up to {MUTED_WORKSPACES} workspace ids"
+                "muted_workspaces takes up to {MUTED_WORKSPACES} workspace ids, of up to {WORKSPACE_ID_BYTES} bytes each"
             ));
         }
         if self

@@ -100,7 +100,11 @@ async fn upload(
     let late = |_| {
         Problem::new(
             StatusCode::REQUEST_TIMEOUT,
-            "the upload stalled; nothing was kept",
+            format_args!(
+                "the upload stalled for {} s, or took over {} minutes; nothing was kept",
+                PIECE_TIME.as_secs(),
+                UPLOAD_TIME.as_secs() / 60
+            ),
         )
     };
     let cut = |_| Problem::bad_request("the upload was cut off; nothing was kept");

@@ -171,8 +171,11 @@ impl Loaded {
 fn read(path: &Path) -> Result<Vec<u8>, TlsError> {
     let mut bytes = Vec::new();
     File::open(path)
-        .and_then(|file| file.take(MAX_PEM).read_to_end(&mut bytes))
+        .and_then(|file| file.take(MAX_PEM + 1).read_to_end(&mut bytes))
         .map_err(in_file(path))?;
+    if bytes.len() as u64 > MAX_PEM {
+        return Err(in_file(path)(format!("it is over {} MiB", MAX_PEM >> 20)));
+    }
     Ok(bytes)
 }
 

@@ -71,9 +71,13 @@ impl WebPush {
 
     /// The origin of an endpoint that may be posted to.
     fn admit(&self, endpoint: &str) -> Result<String, String> {
-        let origin = Some(endpoint)
-            .filter(|endpoint| endpoint.len() <= ENDPOINT_BYTES)
-            .and_then(|endpoint| origin(&endpoint.parse::<Uri>().ok()?))
+        if endpoint.len() > ENDPOINT_BYTES {
+            return Err(format!("the endpoint is over {ENDPOINT_BYTES} bytes"));
+        }
+        let origin = endpoint
+            .parse::<Uri>()
+            .ok()
+            .and_then(|uri| origin(&uri))
             .ok_or("the endpoint is not an https address")?;
         let known = KNOWN_DOMAINS.iter().any(|domain| is_under(&origin, domain));
         if known || self.added_origins.contains(&origin) {
