@@ -20,23 +20,22 @@ const ROUNDS: [&[Fault]; 4] = [
 ];
 const SAMPLE_EVERY: Duration = Duration::from_millis(500);
 
-const MEASURES: [&str; 4] = ["RSS, KiB", "descriptors", "threads", "children"];
+/// Resident memory is judged without the pages of files, which the kernel drops and reads back as it
+/// likes. They would hide a leak as often as they mimic one.
+const MEASURES: [&str; 4] = ["anonymous RSS, KiB", "descriptors", "threads", "children"];
 type Sample = [u64; MEASURES.len()];
 
-/// How far the median of the last quarter may be above that of the second. The first is for warming up.
-const ALLOWED: Sample = [1024, 2, 2, 0];
+/// For each measure, the quarter that the last is compared with, and how far above it that may be.
+/// Memory is slow to warm up: this traffic takes about 15 minutes to fill the host's event history.
+const RULE: [(usize, u64); MEASURES.len()] = [(2, 512), (1, 2), (1, 2), (1, 0)];
 /// A run shorter than this is still warming up at its end, and each quarter has other faults.
-const WARM: Duration = Duration::from_secs(20 * 60);
-const ALLOWED_WHILE_COLD: Sample = [24 * 1024, 10, 8, 1];
+const WARM: Duration = Duration::from_secs(30 * 60);
+const RULE_WHILE_COLD: [(usize, u64); MEASURES.len()] = [(1, 24 * 1024), (1, 10), (1, 8), (1, 1)];
 
 #[tokio::test]
 async fn memory_descriptors_threads_and_children_stay_flat() {
     let length = Duration::from_secs(setting("GOTHALO_SOAK_SECONDS").unwrap_or(0));
-    let allowed = if length < WARM {
-        ALLOWED_WHILE_COLD
-    } else {
-        ALLOWED
-    };
+    let rule = if length < WARM { RULE_WHILE_COLD } else { RULE };
     in_world(false, async |world, dice| {
         let pids = async || {
             [
@@ -48,6 +47,11 @@ async fn memory_descriptors_threads_and_children_stay_flat() {
         let play = async {
             loop {
                 for faults in dice.shuffled(&ROUNDS) {
+                    // Without this a long run would mostly be spent at rest, being checked.
+                    if !length.is_zero() {
+                        world.flow().await;
+                        dice.pause(1000..3000).await;
+                    }
                     world.round(faults, dice).await;
                 }
                 if Instant::now() >= end {
@@ -77,7 +81,7 @@ async fn memory_descriptors_threads_and_children_stay_flat() {
                 let series: Vec<_> = samples.iter().map(|it| it[process][measure]).collect();
                 let highest = series.iter().max().unwrap();
                 println!("{name} {unit}: {:?}, {highest}", quarters(&series));
-                if !is_flat(&series, allowed[measure]) {
+                if !is_flat(&series, rule[measure]) {
                     growing.push((name, unit));
                 }
             }
@@ -89,15 +93,15 @@ async fn memory_descriptors_threads_and_children_stay_flat() {
 
 #[test]
 fn a_slow_leak_is_not_flat_but_warming_up_and_bursts_are() {
-    let flat = |at: fn(u64) -> u64| is_flat(&Vec::from_iter((0..1800).map(at)), ALLOWED[1]);
+    let flat = |at: fn(u64) -> u64| is_flat(&Vec::from_iter((0..1800).map(at)), RULE[1]);
     assert!(!flat(|second| 30 + second / 240));
     assert!(flat(|second| 30 + second.min(400)));
     assert!(flat(|second| if second > 1700 { 90 } else { 30 }));
 }
 
-fn is_flat(series: &[u64], allowed: u64) -> bool {
-    let [_, second, _, last] = quarters(series);
-    last <= second + allowed
+fn is_flat(series: &[u64], (baseline, allowed): (usize, u64)) -> bool {
+    let medians = quarters(series);
+    medians[3] <= medians[baseline] + allowed
 }
 
 /// The median of each.
@@ -122,7 +126,7 @@ fn sample(pid: Pid) -> Sample {
         .map(|list| list.split_whitespace().count())
         .reduce(|a, b| a + b);
     [
-        field(&own, "VmRSS:").unwrap(),
+        field(&own, "RssAnon:").unwrap() + field(&own, "VmSwap:").unwrap_or(0),
         descriptors(pid).len() as u64,
         field(&own, "Threads:").unwrap(),
         children.expect("this kernel does not list children") as u64,

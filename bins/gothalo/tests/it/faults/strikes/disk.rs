@@ -10,8 +10,8 @@ use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::time::timeout;
 
 use super::Strike;
+use crate::faults::RECOVERY;
 use crate::faults::bridge::Bridge;
-use crate::faults::{RECOVERY, happens};
 
 const INSIDE: &str = "GOTHALO_FAULTS_MAY_MOUNT";
 
@@ -84,15 +84,8 @@ impl Strike<'_> {
     pub(super) async fn fill_disk_with_alerts_owed(&self) {
         let (world, endpoint) = (self.world, &self.world.phones[0].endpoint);
         world.push.fail(endpoint, Some(503));
-        let before = world.push.requests(endpoint).len();
         self.peak();
-        happens("the other fault", || self.rising.get() == 0).await;
-        happens("the agents to rest", || world.herd.restless().is_empty()).await;
-        happens("a push to fail", || {
-            world.push.requests(endpoint).len() > before
-        })
-        .await;
-        self.dice.pause(1200..1500).await;
+        self.alert_put_off().await;
         let _running = world.bridge.lock().await;
         let _full = self.fill().await;
         world.push.fail(endpoint, None);

@@ -17,6 +17,7 @@ use std::rc::Rc;
 use gothalo_testkit::herdr_bin;
 
 use super::dice::Dice;
+use super::happens;
 use super::world::World;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -155,6 +156,11 @@ impl<'a> Strike<'a> {
         if self.rising.get() == 0 {
             self.world.herd.hold();
         }
+    }
+
+    async fn agents_rest(&self) {
+        let rest = || self.rising.get() == 0 && self.world.herd.restless().is_empty();
+        happens("the agents to rest", rest).await;
     }
 
     /// Keeps the fault up while answers flow, and then while the last prompts open and are alerted.

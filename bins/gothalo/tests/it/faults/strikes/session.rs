@@ -46,11 +46,19 @@ impl Strike<'_> {
         let events = self.tap(false);
         happens("an event to lose", || events.try_recv().is_ok()).await;
         self.linger().await;
-        let world = self.world;
-        happens("the other fault", || self.rising.get() == 0).await;
-        happens("the agents to rest", || world.herd.restless().is_empty()).await;
-        recovers(async || world.check_views().await.map(drop)).await;
+        self.agents_rest().await;
+        let (world, session) = (self.world, &self.world.sessions[1]);
+        let converge = async || recovers(async || world.check_views().await.map(drop)).await;
+        converge().await;
+        // An agent's change may be found by a phone's request. Nothing leads the bridge to a new shell.
+        let _server = session.server.lock().await;
+        let pane = session.desk.shell(None).await;
+        converge().await;
         self.untap();
+        session
+            .desk
+            .call("pane.close", json!({ "pane_id": pane.pane_id() }))
+            .await;
     }
 
     pub(super) async fn repeat_events(&self) {

@@ -109,6 +109,7 @@ impl World {
 impl Agent {
     async fn live(&self, world: &World, dice: Dice) {
         let mut withdrawn: Option<usize> = None;
+        let mut answers = 0;
         loop {
             let prompt = world.new_prompt(self.session);
             let stays = world.herd.holding.get() || self.patient && dice.one_in(3);
@@ -133,8 +134,9 @@ impl Agent {
             world.ledger.prompts()[prompt].held = false;
             until(|| !world.ledger.prompts()[prompt].keys.is_empty()).await;
             // While a slow agent still shows the prompt, only the bridge's memory stops a second key.
-            if dice.one_in(6) {
-                dice.pause(1600..2400).await;
+            answers += 1;
+            if answers % 5 == 1 + usize::from(self.patient) {
+                dice.pause(1800..2400).await;
             }
             if dice.one_in(3) {
                 continue;
