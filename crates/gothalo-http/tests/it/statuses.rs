@@ -50,8 +50,8 @@ async fn tabs_and_workspaces_follow_their_agents_without_a_snapshot() {
             let state = ["working", "idle", "blocked", "unknown"][(round - n) % 4];
             agent.report(state).await;
             let is_told = |frame: &Value| {
-                frame["type"] == "pane_agent_status_changed"
-                    && frame["payload"]["pane_id"] == agent.pane.as_str()
+                let (told, status) = (&frame["payload"], &frame["payload"]["agent_status"]);
+                told["pane_id"] == agent.pane.as_str() && (status == state || status == "done")
             };
             events.until(is_told).await;
             let ours = bridge.phone.snapshot().await;

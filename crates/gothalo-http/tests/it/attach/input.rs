@@ -173,8 +173,8 @@ async fn typing_reads_no_screen() {
             .filter(|(request, _)| request["method"] == method)
             .count()
     };
-    // The built-in host takes them on its keyboard link.
-    let calls = gothalo_testkit::herdr_bin().map_or(0, |_| 20);
+    // Herdr gets a call for each key and for the closing mark. The built-in host has a keyboard link.
+    let calls = gothalo_testkit::herdr_bin().map_or(0, |_| 21);
     assert_eq!(count("pane.send_text"), calls);
     assert_eq!(count("pane.read"), 0);
 }
