@@ -573,3 +573,21 @@ async fn a_quiet_stream_has_a_heartbeat_that_takes_no_number() {
     let ts = heartbeat["ts"].as_i64().unwrap();
     assert_eq!(heartbeat, json!({ "type": "heartbeat", "ts": ts }));
 }
+
+#[tokio::test]
+async fn sessions_past_the_sixty_fourth_are_not_followed() {
+    let mut bridge = TestBridge::start().await;
+    bridge.agent("gemini").await;
+    let socket = bridge.backend.client.socket().to_owned();
+    let named = (1..=64).map(|n| (format!("s{n:02}"), socket.clone()));
+    bridge.sessions.0.lock().extend(named);
+    bridge.restart().await;
+    eventually("64 sessions", async || {
+        let snapshot = bridge.phone.snapshot().await;
+        (snapshot["sessions"].as_array()?.len() == 64).then_some(())
+    })
+    .await;
+    let card = async |pane| bridge.phone.get(&format!("/agent-state?pane={pane}")).await;
+    assert_eq!(card("s63/w1:p1").await.status, 200);
+    assert_eq!(card("s64/w1:p1").await.status, 404);
+}

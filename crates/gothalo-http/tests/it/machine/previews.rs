@@ -234,3 +234,18 @@ async fn a_read_only_device_gets_no_preview() {
     );
     assert_eq!(desk.suggestions(&wall, 1).await[0]["action"], "show_note");
 }
+
+#[tokio::test]
+async fn the_sixty_fifth_preview_is_a_note_and_the_open_ones_still_work() {
+    let desk = Desk::open(OUTSIDE, LONG).await;
+    let _server = mirror(&desk, "127.0.0.1").await;
+    let first = Browser::open(&desk, &desk.bridge.phone).await;
+    // Each device gets a preview of its own.
+    for n in 2..=65 {
+        let phone = desk.bridge.admin.pair("Phone").await;
+        let offered = desk.suggestions(&phone, 1).await;
+        let wanted = if n <= 64 { "open_url" } else { "show_note" };
+        assert_eq!(offered[0]["action"], wanted, "{n}");
+    }
+    assert_eq!(first.get("/").await.status, 200);
+}
