@@ -41,8 +41,8 @@ impl Parser {
             let start = at;
             at += 1;
             match byte {
-                b',' | b':' | b' ' | b'\t' | b'\r' | b'\n' => continue,
                 b'"' => at = string_end(bytes, at)?,
+                b',' | b':' | b' ' | b'\t' | b'\r' | b'\n' => continue,
                 b'{' | b'[' => self.open.push(self.nodes.len()),
                 b'}' | b']' => {
                     let index = self.open.pop()?;
@@ -70,6 +70,10 @@ impl Parser {
                 end: at as u32,
                 size: 1,
             });
+            // A separator nearly always follows, and is cheaper to pass here than by another round.
+            if let Some(b',' | b':') = bytes.get(at) {
+                at += 1;
+            }
         }
         let whole = self.open.is_empty() && self.nodes.first()?.size as usize == self.nodes.len();
         whole.then_some(Json {
@@ -85,39 +89,38 @@ impl Parser {
 }
 
 /// The position after the quote that closes the string whose content starts at `at`.
-#[inline]
+#[inline(always)]
 fn string_end(bytes: &[u8], mut at: usize) -> Option<usize> {
     loop {
         at += next_quote(&bytes[at..])?;
-        let escapes = bytes[..at]
-            .iter()
-            .rev()
-            .take_while(|&&b| b == b'\\')
-            .count();
+        let before = bytes[..at].iter().rev();
         at += 1;
-        if escapes % 2 == 0 {
+        if bytes[at - 2] != b'\\' || before.take_while(|&&b| b == b'\\').count() % 2 == 0 {
             return Some(at);
         }
     }
 }
 
-/// Most strings are short keys, for which one word-wide comparison beats a call to `memchr`.
-#[inline]
+/// Most strings are keys and ids, for which a few word-wide comparisons beat a call to `memchr`.
+#[inline(always)]
 fn next_quote(bytes: &[u8]) -> Option<usize> {
-    const ONES: u128 = u128::MAX / 0xff;
-    if let Some(word) = bytes.first_chunk() {
-        let zeroed = u128::from_le_bytes(*word) ^ (ONES * b'"' as u128);
+    const ONES: u64 = u64::MAX / 0xff;
+    const SHORT: usize = 48;
+    let mut at = 0;
+    while let Some(word) = bytes[at..].first_chunk().filter(|_| at < SHORT) {
+        let zeroed = u64::from_le_bytes(*word) ^ (ONES * b'"' as u64);
         let found = zeroed.wrapping_sub(ONES) & !zeroed & (ONES * 0x80);
         if found != 0 {
-            return Some(found.trailing_zeros() as usize / 8);
+            return Some(at + found.trailing_zeros() as usize / 8);
         }
+        at += word.len();
     }
-    memchr::memchr(b'"', bytes)
+    Some(at + memchr::memchr(b'"', &bytes[at..])?)
 }
 
 impl<'a> Json<'a> {
     /// The value as it was written, or nothing if it is absent.
-    #[inline]
+    #[inline(always)]
     pub(super) fn raw(self) -> &'a [u8] {
         let span = |node: &Node| &self.bytes[node.start as usize..node.end as usize];
         self.nodes.first().map_or(&[], span)
@@ -128,6 +131,7 @@ impl<'a> Json<'a> {
         !matches!(self.raw(), b"" | b"null")
     }
 
+    #[inline(always)]
     pub(super) fn is_object(self) -> bool {
         self.raw().starts_with(b"{")
     }
@@ -155,10 +159,25 @@ impl<'a> Json<'a> {
 
     /// An object's member. Keys are compared as written.
     pub(super) fn get(self, key: &str) -> Self {
-        let found = self
-            .members()
-            .find(|(name, _)| name.escaped() == key.as_bytes());
-        found.map(|(_, value)| value).unwrap_or_default()
+        // This is `members().find(..)` by hand, since an index spends much of its time here.
+        let mut rest = if self.is_object() {
+            &self.nodes[1..]
+        } else {
+            &[]
+        };
+        // In a damaged object a key may have members, which ends the search.
+        while let [name @ Node { size: 1, .. }, value, ..] = rest {
+            let nodes;
+            (nodes, rest) = rest[1..].split_at(value.size as usize);
+            if (name.end - name.start) as usize == key.len() + 2
+                && let [b'"', name @ .., _] = &self.bytes[name.start as usize..name.end as usize]
+                && name.first() == key.as_bytes().first()
+                && name == key.as_bytes()
+            {
+                return Self { nodes, ..self };
+            }
+        }
+        Self::default()
     }
 
     /// The first of several members that exists.

@@ -152,21 +152,25 @@ impl<F: Format> Index<F> {
         if last_line == LastLine::Counts || lines::any_end(file, self.searched..len)? {
             let mut parser = Parser::default();
             let mut sink = Sink::new(self.end.count, 0..0);
-            lines::read(file, self.end.offset..len, last_line, |line, after| {
+            let mut times = Vec::new();
+            let read = lines::read(file, self.end.offset..len, last_line, |line, after| {
                 let marked = self.marks.last().map(|mark| mark.offset);
                 if marked.is_none_or(|marked| self.end.offset - marked >= MARK_EVERY) {
                     self.marks.push(self.end.clone());
+                    self.last_activity = take_last_time(&mut times).or(self.last_activity);
                 }
                 let span = self.end.offset..after;
                 each_record(file, span, line, &mut parser, |record| {
                     read_record(&mut self.end.format, record, &mut sink);
                     F::note(&mut self.notes, record);
-                    let time = text::milliseconds(record.get("timestamp").word());
-                    self.last_activity = time.or(self.last_activity);
+                    times.extend(record.get("timestamp").escaped());
+                    times.push(b'\n');
                 });
                 (self.end.offset, self.end.count) = (after, sink.count);
                 ControlFlow::Continue(())
-            })?;
+            });
+            self.last_activity = take_last_time(&mut times).or(self.last_activity);
+            read?;
         }
         (self.searched, self.sample) = (len, sample(file, len)?);
         Ok(())
@@ -230,6 +234,14 @@ impl<F: Format> Store for Log<F> {
     fn paths(&self) -> Vec<PathBuf> {
         vec![self.path.clone()]
     }
+}
+
+/// The last of these lines that is a time. Parsing every record's would be a tenth of an index's work.
+fn take_last_time(lines: &mut Vec<u8>) -> Option<i64> {
+    let mut times = lines.rsplit(|byte| *byte == b'\n');
+    let last = times.find_map(|time| text::milliseconds(str::from_utf8(time).ok()?));
+    lines.clear();
+    last
 }
 
 /// Calls `each` with the record on the line that takes up `span`, or with a torn one and the next.

@@ -63,8 +63,10 @@ pub(super) fn untagged(mut text: &str) -> String {
 
 /// What the first `<tag>` encloses.
 pub(super) fn tagged<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
-    let (_, rest) = text.split_once(&format!("<{tag}>"))?;
-    Some(rest.split_once(&format!("</{tag}>"))?.0.trim())
+    let find = |text: &str, mark: &str| memchr::memmem::find(text.as_bytes(), mark.as_bytes());
+    let opening = ["<", tag, ">"].concat();
+    let rest = &text[find(text, &opening)? + opening.len()..];
+    Some(rest[..find(rest, &["</", tag, ">"].concat())?].trim())
 }
 
 /// A time in Unix milliseconds as RFC 3339, in UTC and whole seconds.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use memchr::memmem::Finder;
+use memchr::memmem::{self, Finder};
 
 use crate::transcript::json::Json;
 use crate::transcript::text::tagged;
@@ -35,8 +35,11 @@ impl Tasks {
         if kind.starts_with("api-request") {
             return;
         }
-        if FINDER.find(line.raw()).is_some() {
-            self.notifications(&String::from_utf8_lossy(line.raw()));
+        let mut starts = FINDER.find_iter(line.raw()).peekable();
+        while let Some(start) = starts.next() {
+            let rest = &line.raw()[start..starts.peek().copied().unwrap_or(line.raw().len())];
+            let end = memmem::find(rest, b"</task-notification>").unwrap_or_default();
+            self.notification(&String::from_utf8_lossy(&rest[..end]));
         }
         for block in line.get("message").get("content").items() {
             if matches!(block.get("name").word(), "Agent" | "Task") {
@@ -51,25 +54,14 @@ impl Tasks {
         }
     }
 
-    fn notifications(&mut self, line: &str) {
-        for rest in line.split(NOTIFICATION).skip(1) {
-            let block = rest
-                .split_once("</task-notification>")
-                .unwrap_or_default()
-                .0;
-            let Some(status) = tagged(block, "status") else {
-                continue;
-            };
-            for (id, _) in block
-                .split("<task-id>")
-                .skip(1)
-                .filter_map(|id| id.split_once("</task-id>"))
-            {
-                self.notified.insert(
-                    id.trim().to_owned(),
-                    !status.eq_ignore_ascii_case("running"),
-                );
-            }
+    fn notification(&mut self, block: &str) {
+        let Some(status) = tagged(block, "status") else {
+            return;
+        };
+        let done = !status.eq_ignore_ascii_case("running");
+        let ids = block.split("<task-id>").skip(1);
+        for (id, _) in ids.filter_map(|id| id.split_once("</task-id>")) {
+            self.notified.insert(id.trim().to_owned(), done);
         }
     }
 }
