@@ -13,6 +13,7 @@ mod machine;
 mod operator;
 mod pairing;
 mod requests;
+mod sessions;
 mod statuses;
 mod transcript;
 mod trust;
