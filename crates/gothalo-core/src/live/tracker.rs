@@ -111,13 +111,12 @@ impl Tracker {
         (rests && asks && agent.ticket.answered().is_none()).then_some(sight)
     }
 
-    /// The agents whose screens should be read by `when`.
+    /// The agents whose screens should be read by `when`, those that are longest due first.
     pub(super) fn due(&self, when: Instant) -> impl Iterator<Item = &Agent> {
-        let due = self
-            .agents
-            .values()
-            .filter(move |tracked| tracked.due.is_some_and(|due| due <= when));
-        due.map(|tracked| &tracked.agent)
+        let is_due = |tracked: &&Tracked| tracked.due.is_some_and(|due| due <= when);
+        let mut due: Vec<_> = self.agents.values().filter(is_due).collect();
+        due.sort_by_key(|tracked| tracked.due);
+        due.into_iter().map(|tracked| &tracked.agent)
     }
 
     pub(super) fn next_due(&self) -> Option<Instant> {

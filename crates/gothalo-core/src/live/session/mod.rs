@@ -37,6 +37,9 @@ const FIRST_RETRY: Duration = Duration::from_millis(100);
 const LONGEST_RETRY: Duration = Duration::from_secs(2);
 /// Screens read at once, so that a sweep of a large herd does not crowd out a guard at the host.
 const READS_AT_ONCE: usize = 8;
+/// Between two such goes on a busy Herdr, where a call costs more with every pane. That is 64 screens
+/// a second: each of 300 agents within 5 s, even if all of them wait.
+const SWEEP_GAP: Duration = Duration::from_millis(125);
 /// Events taken in before the one snapshot that serves them all.
 const EVENTS_AT_ONCE: usize = 64;
 
@@ -200,7 +203,7 @@ impl Session {
     ) -> Result<Infallible, Lost> {
         let mut feed = self.connect().await?;
         let mut choice = Choice::new(&self.client, self.may_be_herdr).await;
-        let (mut silent, mut sweep) = (0, None);
+        let (mut silent, mut sweep, mut rested) = (0, None, Instant::now());
         loop {
             let polls = choice.polls(self.tracker.agents());
             if std::mem::take(&mut self.has_new_roster) || polls != feed.polls() {
@@ -224,6 +227,7 @@ impl Session {
                 continue;
             }
             let next_look = self.tracker.next_due().unwrap_or(self.next_refresh);
+            let next_look = next_look.max(rested);
             tokio::select! {
                 first = feed.next() => {
                     let mut notices = vec![first.ok_or(Lost::Closed)?];
@@ -238,6 +242,7 @@ impl Session {
                 Some(command) = commands.recv() => *waiting = Some(command),
                 () = sleep_until(next_look), if sweep.is_none() && next_look < self.next_refresh => {
                     sweep = Some(self.begin_sweep());
+                    rested = Instant::now() + if polls { SWEEP_GAP } else { Duration::ZERO };
                 }
                 Some(swept) = OptionFuture::from(sweep.as_mut()) => {
                     sweep = None;
