@@ -9,7 +9,7 @@ use http::{Method, StatusCode, header};
 use tower::ServiceExt;
 use tower_http::services::ServeDir;
 
-use crate::compact::{is_known, known_tags, takes_gzip};
+use crate::compact::{is_known, takes_gzip};
 use crate::problem::Problem;
 
 /// Only this origin's own files run or show. Calls may go anywhere, because the other machines that
@@ -70,7 +70,7 @@ fn built_in(request: &Request) -> Option<Response> {
         (header::CONTENT_SECURITY_POLICY, POLICY),
     ];
     let asked = request.headers();
-    if is_known(known_tags(asked), tag.as_bytes()) {
+    if is_known(asked, tag.as_bytes()) {
         return Some((StatusCode::NOT_MODIFIED, head).into_response());
     }
     let media_type = [(header::CONTENT_TYPE, file.media_type)];

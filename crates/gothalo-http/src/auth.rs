@@ -76,7 +76,7 @@ pub(crate) async fn apply(
 }
 
 /// The header wins. The query is there for WebSockets, on which a browser cannot set one.
-fn caller(bridge: &Bridge, request: &Request) -> gothalo_core::Result<Caller> {
+pub(crate) fn caller(bridge: &Bridge, request: &Request) -> gothalo_core::Result<Caller> {
     #[derive(Deserialize)]
     struct InQuery {
         token: Secret,

@@ -12,6 +12,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use gothalo_core::Snapshot;
 use http::header::{self, HeaderMap, HeaderName, HeaderValue};
+use http::response::Parts;
 use http::{Method, StatusCode};
 use parking_lot::Mutex;
 use tokio::sync::OnceCell;
@@ -43,14 +44,34 @@ impl Prepared {
         })
     }
 
+    /// The reply of a route, for [`apply`] to finish.
     pub(crate) fn response(self: Arc<Self>) -> Response {
-        let mut response = Response::new(Body::from(self.plain.clone()));
-        // Room for the headers that every reply to a read gains on its way out.
-        let headers = response.headers_mut();
-        headers.reserve(8);
-        headers.insert(header::CONTENT_TYPE, HeaderValue::from_static(JSON));
+        let mut response = Response::from_parts(json_head(), Body::from(self.plain.clone()));
         response.extensions_mut().insert(self);
         response
+    }
+
+    /// The finished reply to a request with these headers.
+    pub(crate) async fn answer(&self, mut head: Parts, asked: &HeaderMap) -> Reply {
+        let caching = [
+            (header::ETAG, self.tag.clone()),
+            (
+                header::CACHE_CONTROL,
+                HeaderValue::from_static("private, no-cache"),
+            ),
+            (header::VARY, HeaderValue::from_static("Accept-Encoding")),
+        ];
+        if is_known(asked, self.tag.as_bytes()) {
+            return Ok((StatusCode::NOT_MODIFIED, caching).into_response());
+        }
+        let mut body = self.plain.clone();
+        if body.len() >= WORTH_PACKING && takes_gzip(asked) {
+            let encoding = HeaderValue::from_static("gzip");
+            head.headers.insert(header::CONTENT_ENCODING, encoding);
+            body = self.gzip().await?;
+        }
+        head.headers.extend(caching);
+        Ok(Response::from_parts(head, Body::from(body)))
     }
 
     async fn gzip(&self) -> Reply<Bytes> {
@@ -61,7 +82,11 @@ impl Prepared {
             encoder.finish().map(Bytes::from)
         };
         let packed = async || tokio::task::spawn_blocking(pack).await?;
-        let packed = self.gzip.get_or_try_init(packed).await;
+        let packed = match self.gzip.get() {
+            Some(packed) => Ok(packed),
+            // Boxed, so that the replies that find it done do not carry its weight.
+            None => Box::pin(self.gzip.get_or_try_init(packed)).await,
+        };
         packed.cloned().map_err(Problem::internal)
     }
 }
@@ -95,9 +120,7 @@ pub(crate) async fn apply<F: Future<Output = Response>>(
     if !matches!(*request.method(), Method::GET | Method::HEAD) {
         return Ok(next(request).await);
     }
-    let asked = request.headers();
-    let gzip = takes_gzip(asked);
-    let known: Vec<_> = known_tags(asked).map(str::to_owned).collect();
+    let asked = request.headers().clone();
     let response = next(request).await;
     let media_type = response.headers().get(header::CONTENT_TYPE);
     if response.status() != StatusCode::OK || media_type.is_none_or(|it| it != JSON) {
@@ -111,36 +134,24 @@ pub(crate) async fn apply<F: Future<Output = Response>>(
             Prepared::new(plain.map_err(Problem::internal)?)
         }
     };
-    let caching = [
-        (header::ETAG, prepared.tag.clone()),
-        (
-            header::CACHE_CONTROL,
-            HeaderValue::from_static("private, no-cache"),
-        ),
-        (header::VARY, HeaderValue::from_static("Accept-Encoding")),
-    ];
-    if is_known(known.iter().map(String::as_str), prepared.tag.as_bytes()) {
-        return Ok((StatusCode::NOT_MODIFIED, caching).into_response());
-    }
     head.headers.remove(header::CONTENT_LENGTH);
-    let mut body = prepared.plain.clone();
-    if gzip && body.len() >= WORTH_PACKING {
-        let encoding = HeaderValue::from_static("gzip");
-        head.headers.insert(header::CONTENT_ENCODING, encoding);
-        body = prepared.gzip().await?;
-    }
-    Ok((caching, Response::from_parts(head, Body::from(body))).into_response())
+    prepared.answer(head, &asked).await
 }
 
-/// The tags in `If-None-Match`, weak or not.
-pub(crate) fn known_tags(headers: &HeaderMap) -> impl Iterator<Item = &str> {
-    items(headers, header::IF_NONE_MATCH).map(|tag| tag.trim_start_matches("W/"))
+/// The head of a JSON reply, with room for the headers that it gains on its way out.
+pub(crate) fn json_head() -> Parts {
+    let (mut head, ()) = http::Response::new(()).into_parts();
+    head.headers.reserve(8);
+    head.headers
+        .insert(header::CONTENT_TYPE, HeaderValue::from_static(JSON));
+    head
 }
 
-/// Whether a client that sent these tags has the body that `tag` names.
-pub(crate) fn is_known<'a>(mut known: impl Iterator<Item = &'a str>, tag: &[u8]) -> bool {
+/// Whether a client that sent these headers has the body that `tag` names, weakly or not.
+pub(crate) fn is_known(asked: &HeaderMap, tag: &[u8]) -> bool {
     let tag = tag.strip_prefix(b"W/").unwrap_or(tag);
-    known.any(|known| known.as_bytes() == tag || known == "*")
+    let mut known = items(asked, header::IF_NONE_MATCH);
+    known.any(|known| known.trim_start_matches("W/").as_bytes() == tag || known == "*")
 }
 
 pub(crate) fn takes_gzip(headers: &HeaderMap) -> bool {

@@ -8,14 +8,18 @@ use axum::Router;
 use axum::extract::Request;
 use axum::middleware::from_fn_with_state;
 use axum::response::{IntoResponse, Response};
+use futures_util::FutureExt;
 use gothalo_core::Bridge;
+use http::Method;
 use tokio_util::task::TaskTracker;
 use tower::ServiceExt;
 
 use crate::auth::Gate;
-use crate::compact::LatestSnapshot;
+use crate::compact::{LatestSnapshot, json_head};
 use crate::hosts::Hosts;
 use crate::metrics::Meters;
+use crate::problem::Reply;
+use crate::server::LocalAddr;
 use crate::{HttpConfig, app, auth, cors, hosts, metrics, problem, routes};
 
 /// What all requests share. Handlers find it among a request's extensions.
@@ -25,6 +29,7 @@ pub(crate) struct Front {
     pub(crate) latest: LatestSnapshot,
     /// A WebSocket leaves its connection's task, and is counted here instead.
     pub(crate) sockets: TaskTracker,
+    bridge: Bridge,
     hosts: Hosts,
     router: Router,
 }
@@ -44,6 +49,7 @@ impl Front {
         Arc::new(Self {
             hosts: Hosts::new(bridge.public_url(), &config.allowed_hosts),
             router: router.with_state(bridge.clone()),
+            bridge: bridge.clone(),
             latest: LatestSnapshot::default(),
             sockets: TaskTracker::new(),
             meters,
@@ -53,18 +59,32 @@ impl Front {
 
     /// These steps go around the router and not on each route, where a 405 does not have its `Allow`
     /// yet. The host is checked inside CORS, so that a web app can show the refusal.
-    pub(crate) async fn answer(self: Arc<Self>, mut request: Request) -> Response {
-        request.extensions_mut().insert(Arc::clone(&self));
-        let routed = |request| self.route(request);
+    pub(crate) async fn answer(
+        self: Arc<Self>,
+        request: Request,
+        local: Option<LocalAddr>,
+    ) -> Response {
+        let routed = |request| self.route(request, local).map(IntoResponse::into_response);
         let shaped = |request| problem::shape(request, routed);
         let allowed = |request| cors::apply(&self.config, request, shaped);
         metrics::apply(&self.meters, request, allowed).await
     }
 
-    async fn route(&self, request: Request) -> Response {
-        match hosts::check(&self.hosts, &request) {
-            Ok(()) => self.router.clone().oneshot(request).await.into_response(),
-            Err(refusal) => refusal.into_response(),
+    async fn route(self: &Arc<Self>, mut request: Request, local: Option<LocalAddr>) -> Reply {
+        hosts::check(&self.hosts, &request, local)?;
+        // Every phone asks this after every change, and the router would be a third of its cost. It
+        // must do what that route and its gate do, which still serve the other methods.
+        if request.method() == Method::GET && request.uri().path() == "/snapshot" {
+            auth::caller(&self.bridge, &request)?;
+            let prepared = self.latest.prepare(self.bridge.snapshot().await?);
+            let (asked, _) = request.into_parts();
+            return prepared.answer(json_head(), &asked.headers).await;
         }
+        request.extensions_mut().insert(Arc::clone(self));
+        if let Some(local) = local {
+            request.extensions_mut().insert(local);
+        }
+        let Ok(response) = Box::pin(self.router.clone().oneshot(request)).await;
+        Ok(response)
     }
 }

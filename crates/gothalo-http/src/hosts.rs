@@ -75,8 +75,7 @@ impl From<&str> for Host {
 }
 
 /// A request that names no host passes, since no browser sends one like it.
-pub(crate) fn check(hosts: &Hosts, request: &Request) -> Reply<()> {
-    let local = request.extensions().get();
+pub(crate) fn check(hosts: &Hosts, request: &Request, local: Option<LocalAddr>) -> Reply<()> {
     let local = local.map(|LocalAddr(addr)| addr.ip().to_canonical());
     let headers = request.headers().get_all(header::HOST).iter();
     let refused = headers

@@ -25,8 +25,8 @@ type Label<T = &'static str> = (&'static str, T);
 pub(crate) struct Meters {
     /// Only these become labels, so that a stranger's paths cannot fill the memory.
     routes: HashSet<&'static str>,
-    requests: Family<(Vec<Label>, Vec<Label<u16>>), Counter>,
-    durations: Family<Vec<Label>, Histogram>,
+    requests: Family<([Label; 1], [Label<u16>; 1]), Counter>,
+    durations: Family<[Label; 1], Histogram>,
 }
 
 impl Meters {
@@ -76,12 +76,12 @@ pub(crate) async fn apply<F: Future<Output = Response>>(
     next: impl FnOnce(Request) -> F,
 ) -> Response {
     let route = meters.routes.get(request.uri().path()).copied();
-    let route = vec![("route", route.unwrap_or("other"))];
+    let route = [("route", route.unwrap_or("other"))];
     let began = Instant::now();
     let response = next(request).await;
     let seconds = began.elapsed().as_secs_f64();
     meters.durations.get_or_create(&route).observe(seconds);
-    let status = vec![("status", response.status().as_u16())];
+    let status = [("status", response.status().as_u16())];
     meters.requests.get_or_create(&(route, status)).inc();
     response
 }

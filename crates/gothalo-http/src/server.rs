@@ -100,11 +100,8 @@ async fn requests(
     front: Arc<Front>,
     bridge: Bridge,
 ) {
-    let service = service_fn(|mut request: http::Request<Incoming>| {
-        if let Some(local) = local {
-            request.extensions_mut().insert(local);
-        }
-        let answer = Arc::clone(&front).answer(request.map(Body::new));
+    let service = service_fn(|request: http::Request<Incoming>| {
+        let answer = Arc::clone(&front).answer(request.map(Body::new), local);
         answer.map(Ok::<_, Infallible>)
     });
     let mut builder = http1::Builder::new();

@@ -32,7 +32,7 @@ const MAX_MESSAGE: usize = 1024 * 1024;
 /// Most sockets receive next to nothing, and the library's default buffer is 128 KiB each.
 const READ_BUFFER: usize = 4096;
 /// Bytes in one fragment of a text. Each socket keeps a buffer as large as the largest that it has sent.
-const FRAGMENT: usize = 32 * 1024;
+const FRAGMENT: usize = 16 * 1024;
 /// For a client to take one frame.
 const WRITE_TIME: Duration = Duration::from_secs(10);
 /// For a client to take the close. One that has stalled learns why when it wakes.
