@@ -1,4 +1,4 @@
-//! Gives `gothalo version` the commit, the time and the compiler.
+//! Gives `gothalo version` the commit, the time and the compiler, and a release the order of its code.
 
 use std::env::var;
 use std::path::Path;
@@ -18,6 +18,25 @@ fn main() {
     );
     println!("cargo::rustc-env=BUILD_TIME={time}");
     println!("cargo::rustc-env=BUILD_RUSTC={}", rustc.unwrap_or_default());
+    order_code();
+}
+
+/// Flags of the builder's own replace those of `.cargo/config.toml`. They may choose a linker that takes
+/// no script, so such a build keeps the compiler's order.
+fn order_code() {
+    let is = |name: &str, value: &str| var(name).is_ok_and(|it| it == value);
+    if is("PROFILE", "release")
+        && is("CARGO_CFG_TARGET_OS", "linux")
+        && is(
+            "CARGO_ENCODED_RUSTFLAGS",
+            "-C\x1fsymbol-mangling-version=v0",
+        )
+        && var("RUSTC_LINKER").is_err()
+        && let Ok(dir) = var("CARGO_MANIFEST_DIR")
+    {
+        println!("cargo::rerun-if-changed=hot.ld");
+        println!("cargo::rustc-link-arg-bins=-T{dir}/hot.ld");
+    }
 }
 
 fn commit() -> Option<String> {

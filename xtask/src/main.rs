@@ -2,6 +2,7 @@
 
 mod bench;
 mod edges;
+mod order;
 mod schema;
 mod web;
 
@@ -46,6 +47,12 @@ enum Task {
         #[arg(allow_hyphen_values = true)]
         options: Vec<OsString>,
     },
+    /// Trace the benchmark, and write the order of the release's code. It needs valgrind and nm.
+    Order {
+        /// Options of the benchmark. Give `--herdr FILE`, or the code for Herdr is left out.
+        #[arg(allow_hyphen_values = true)]
+        options: Vec<OsString>,
+    },
 }
 
 fn main() -> ExitCode {
@@ -60,6 +67,7 @@ fn main() -> ExitCode {
         Task::Web { check: false } => web::write(&root),
         Task::Web { check: true } => web::check(&root),
         Task::Bench { options } => bench::run(&root, &options),
+        Task::Order { options } => order::write(&root, &options),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
