@@ -6,6 +6,8 @@
 //!
 //! [`ServerCapabilities::terminal_socket`]: crate::ServerCapabilities::terminal_socket
 
+mod direct;
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::Value;
@@ -99,6 +101,15 @@ impl ClientMessage {
     pub fn open(pane_id: PaneId) -> Self {
         Self::Open {
             pane_id,
+            extra: Extra::new(),
+        }
+    }
+
+    /// Input that is whole UTF-8.
+    pub fn text(text: impl Into<String>) -> Self {
+        Self::Input {
+            text: Some(text.into()),
+            bytes: None,
             extra: Extra::new(),
         }
     }
