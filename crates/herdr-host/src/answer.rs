@@ -44,6 +44,11 @@ pub(crate) fn unknown(field: &str, value: impl Display) -> ErrorBody {
     ErrorBody::new(ErrorCode::InvalidRequest, message)
 }
 
+/// The answer to a request that the host's end has cut off.
+pub(crate) fn stopping() -> ErrorBody {
+    refusal!(ServerUnavailable, "the host is stopping")
+}
+
 /// The answer to a request whose work has panicked.
 pub(crate) fn panicked() -> ErrorBody {
     refusal!(InternalError, "the host failed on this request")

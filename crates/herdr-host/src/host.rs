@@ -41,7 +41,7 @@ impl Host {
         if let Some(dir) = config.state_dir.take() {
             config.state_dir = Some(std::path::absolute(&dir).map_err(Error::state(&dir))?);
         }
-        allow_open_files();
+        allow_open_files((2 * CONNECTIONS + 4 * PANES) as u64);
 
         let claim = Claim::take(&socket_path)?;
         let frames_path = socket_path.with_added_extension("tty");
@@ -94,12 +94,14 @@ impl fmt::Debug for Host {
     }
 }
 
-/// The usual soft limit, 256 or 1,024, would refuse connections long before our own does.
-fn allow_open_files() {
-    const WANTED: u64 = (2 * CONNECTIONS + 4 * PANES) as u64;
+/// Raises this process's limit on open files to `wanted`, or as far as it may. The usual limit, 256 or
+/// 1,024, would refuse connections long before a server's own does.
+pub fn allow_open_files(wanted: u64) {
     let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
-    if current.is_some_and(|current| current < WANTED) {
-        let current = Some(maximum.map_or(WANTED, |maximum| maximum.min(WANTED)));
-        let _ = setrlimit(Resource::Nofile, Rlimit { current, maximum });
+    if current.is_some_and(|current| current < wanted) {
+        let current = Some(maximum.map_or(wanted, |maximum| maximum.min(wanted)));
+        if let Err(error) = setrlimit(Resource::Nofile, Rlimit { current, maximum }) {
+            tracing::warn!(%error, "cannot raise the limit on open files");
+        }
     }
 }

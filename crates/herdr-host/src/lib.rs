@@ -53,5 +53,5 @@ mod writer;
 pub use config::{HostConfig, session_socket_path};
 pub use detector::{Detection, Detector};
 pub use error::Error;
-pub use host::Host;
+pub use host::{Host, allow_open_files};
 pub use integrations::{is_integration_installed, report};

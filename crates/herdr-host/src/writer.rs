@@ -15,7 +15,7 @@ use tokio::sync::oneshot;
 
 use crate::{
     Error, HostConfig,
-    answer::{Outcome, panicked},
+    answer::{Outcome, panicked, stopping},
     hub::Hub,
     limits::{WRITER_QUEUE, WRITER_TIME},
     state::{State, Store},
@@ -53,7 +53,6 @@ impl Handle {
             }));
             let _ = reply.send(outcome.unwrap_or_else(|_| Err(panicked())));
         });
-        let stopping = || refusal!(ServerUnavailable, "the host is stopping");
         self.jobs.try_send(Some(job)).map_err(|error| match error {
             TrySendError::Full(_) => refusal!(ServerUnavailable, "the host has too many requests"),
             TrySendError::Disconnected(_) => stopping(),

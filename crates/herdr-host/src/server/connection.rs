@@ -4,14 +4,12 @@ use std::io;
 
 use serde::Serialize;
 use tokio::{
-    io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, copy_buf, sink},
-    net::{
-        UnixStream,
-        unix::{OwnedReadHalf, OwnedWriteHalf},
-    },
+    io::{AsyncBufReadExt, AsyncReadExt, BufReader, copy_buf, sink},
+    net::UnixStream,
     time::timeout,
 };
 
+use super::wire::Wire;
 use crate::{
     answer::Outcome,
     limits::{REQUEST_BYTES, REQUEST_TIME, WRITE_TIME},
@@ -22,17 +20,18 @@ pub(super) struct Connection {
     pub(super) outgoing: Outgoing,
 }
 
-pub(super) struct Incoming(BufReader<OwnedReadHalf>);
+pub(super) struct Incoming(BufReader<Wire>);
 
-pub(super) struct Outgoing(OwnedWriteHalf);
+/// Dropping it tells the client that no more will come.
+pub(super) struct Outgoing(Wire);
 
 impl Connection {
-    pub(super) fn new(stream: UnixStream) -> Self {
-        let (read, write) = stream.into_split();
-        Self {
-            incoming: Incoming(BufReader::new(read)),
-            outgoing: Outgoing(write),
-        }
+    pub(super) fn new(stream: UnixStream) -> io::Result<Self> {
+        let wire = Wire::new(stream)?;
+        Ok(Self {
+            incoming: Incoming(BufReader::new(wire.clone())),
+            outgoing: Outgoing(wire),
+        })
     }
 
     /// Sends a last line to a client that may still be writing. Closing a socket with unread
@@ -94,14 +93,28 @@ impl Outgoing {
         let line = line(message);
         let mut rest = &line[..];
         while !rest.is_empty() {
-            timeout(WRITE_TIME, self.0.write_buf(&mut rest)).await??;
+            rest = &rest[timeout(WRITE_TIME, self.0.write(rest)).await??..];
         }
         Ok(())
     }
 
-    /// Writes one line, however long the client takes.
-    pub(super) async fn send_patiently(&mut self, message: &impl Serialize) -> io::Result<()> {
-        self.0.write_all(&line(message)).await
+    /// Writes these bytes, however long the client takes.
+    pub(super) async fn write_patiently(&mut self, mut bytes: &[u8]) -> io::Result<()> {
+        while !bytes.is_empty() {
+            bytes = &bytes[self.0.write(bytes).await?..];
+        }
+        Ok(())
+    }
+
+    /// The socket, for another thread to write to while this one does not.
+    pub(super) fn wire(&self) -> Wire {
+        self.0.clone()
+    }
+}
+
+impl Drop for Outgoing {
+    fn drop(&mut self) {
+        self.0.end_output();
     }
 }
 

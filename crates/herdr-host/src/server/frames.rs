@@ -1,33 +1,31 @@
 //! The frame socket: a pane's screen to a client, and the client's keys and size to the pane.
-//!
-//! Nothing is queued for a client. Each frame is the difference between what that client last
-//! got and the screen as it is now, so a slow one skips states and delays nobody.
 
 use std::{
-    io,
     sync::{
         Arc,
         atomic::{AtomicU64, Ordering},
     },
+    time::Duration,
 };
 
 use herdr_proto::terminal::{Base64, ClientMessage, ServerMessage};
 use herdr_proto::{ErrorBody, Extra};
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, sleep};
 
 use super::{
     Server,
-    connection::{Connection, Incoming, Outgoing},
+    connection::{Connection, Incoming},
+    painter::draw,
 };
 use crate::{
     answer::{Outcome, unknown},
-    limits::FRAME_INTERVAL,
-    terminal::{Ending, Picture, Size, Terminal},
+    terminal::{Ending, Size, Terminal},
 };
 
-/// Frames that may follow each other at once, so that the rate never delays an echo that an
-/// editor draws in several steps.
-const FRAME_BURST: u32 = 4;
+/// A key that comes this long after the last is a person's, and not part of a run.
+const LONE_KEY: Duration = Duration::from_millis(10);
+/// How long the receipt for such a key waits, so that its echo has the cores to itself.
+const ECHO_TIME: Duration = Duration::from_millis(1);
 
 /// What a client's first line asks for.
 enum Use {
@@ -137,7 +135,7 @@ fn refusal(error: ErrorBody) -> ServerMessage {
 }
 
 fn parse(line: &[u8]) -> Outcome<ClientMessage> {
-    serde_json::from_slice(line)
+    ClientMessage::from_json(line)
         .map_err(|error| refusal!(InvalidRequest, "invalid message: {error}"))
 }
 
@@ -156,6 +154,7 @@ fn type_into(terminal: &Terminal, text: Option<String>, bytes: Option<Base64>) -
 async fn take_keys(terminal: Arc<Terminal>, connection: &mut Connection) -> Outcome<()> {
     let taken = wire!(terminal::ServerMessage::Taken {});
     while connection.outgoing.send(&taken).await.is_ok()
+        && let idle_since = Instant::now()
         && let Some(line) = connection.incoming.line().await?
     {
         ensure!(
@@ -166,6 +165,9 @@ async fn take_keys(terminal: Arc<Terminal>, connection: &mut Connection) -> Outc
         match parse(&line)? {
             ClientMessage::Input { text, bytes, .. } => type_into(&terminal, text, bytes)?,
             other => return Err(unknown("message", other.tag())),
+        }
+        if idle_since.elapsed() > LONE_KEY {
+            sleep(ECHO_TIME).await;
         }
     }
     Ok(())
@@ -190,43 +192,4 @@ async fn listen(seat: &Seat, incoming: &mut Incoming) -> Outcome<()> {
         }
     }
     Ok(())
-}
-
-/// Sends frames until the terminal has ended and its last screen is out, or until `stop`.
-async fn draw(
-    terminal: &Terminal,
-    outgoing: &mut Outgoing,
-    stop: impl Future<Output = ()>,
-) -> io::Result<()> {
-    let mut stop = std::pin::pin!(stop);
-    let mut changes = terminal.changes();
-    let mut shown: Option<Arc<Picture>> = None;
-    let mut seq = 0;
-    // The time by which the frames sent so far would have been due at the steady rate.
-    let mut earned = Instant::now();
-    loop {
-        changes.mark_unchanged();
-        let ended = terminal.ending().is_some();
-        let picture = terminal.picture();
-        if shown.as_ref() != Some(&picture) {
-            let base = shown.as_deref().filter(|shown| shown.size == picture.size);
-            let Size { cols, rows } = picture.size;
-            seq += 1;
-            let frame = ServerMessage::frame(seq, cols, rows, base.is_none(), picture.paint(base));
-            outgoing.send_patiently(&frame).await?;
-            shown = Some(picture);
-        }
-        if ended {
-            return Ok(());
-        }
-        earned = earned.max(Instant::now()) + FRAME_INTERVAL;
-        if earned > Instant::now() + FRAME_INTERVAL * FRAME_BURST {
-            sleep_until(earned - FRAME_INTERVAL * FRAME_BURST).await;
-        }
-        tokio::select! {
-            biased;
-            () = &mut stop => return Ok(()),
-            _ = changes.changed() => {}
-        }
-    }
 }

@@ -4,15 +4,17 @@ mod connection;
 mod dispatch;
 mod frames;
 mod output;
+mod painter;
 mod patterns;
 mod subscriptions;
 #[cfg(test)]
 mod tests;
 mod waits;
+mod wire;
 
 use std::{path::PathBuf, sync::Arc, time::Duration};
 
-use herdr_proto::{ErrorBody, Response, terminal::ServerMessage};
+use herdr_proto::{Response, terminal::ServerMessage};
 use tokio::{
     net::{UnixListener, UnixStream},
     task::JoinSet,
@@ -72,17 +74,23 @@ impl Server {
     /// Serves one connection to the API that came from no listener.
     #[cfg(any(test, fuzzing))]
     pub(crate) async fn serve_stream(&self, stream: UnixStream) {
-        self.serve(Connection::new(stream)).await;
+        self.serve(Connection::new(stream).expect("a socket can be watched"))
+            .await;
     }
 
     async fn accept(self: &Arc<Self>, listener: UnixListener, socket: Socket) {
         let mut connections = JoinSet::new();
         while let Some(accepted) = self.stop.run_until_cancelled(listener.accept()).await {
             while connections.try_join_next().is_some() {}
-            match accepted {
-                Ok((stream, _)) if connections.len() >= CONNECTIONS => turn_away(&stream, socket),
-                Ok((stream, _)) => {
-                    let (server, connection) = (self.clone(), Connection::new(stream));
+            if let Ok((stream, _)) = &accepted
+                && connections.len() >= CONNECTIONS
+            {
+                turn_away(stream, socket);
+                continue;
+            }
+            match accepted.and_then(|(stream, _)| Connection::new(stream)) {
+                Ok(connection) => {
+                    let server = self.clone();
                     match socket {
                         Socket::Api => {
                             connections.spawn(async move { server.serve(connection).await })
@@ -104,10 +112,6 @@ impl Server {
         })
         .await;
     }
-}
-
-fn stopping() -> ErrorBody {
-    refusal!(ServerUnavailable, "the host is stopping")
 }
 
 /// One short line always fits in a new socket, so it is written without a task.

@@ -111,10 +111,12 @@ impl Rig {
         let began = Instant::now();
         loop {
             let id = pane.into();
-            let count = move |state: &mut State| {
-                let place = state.find_pane(&id)?;
-                Ok(state.topic(place.pane).followers() + state.source(place).terminal.watchers())
-            };
+            let count =
+                move |state: &mut State| {
+                    let place = state.find_pane(&id)?;
+                    Ok(state.topic(place.pane).followers()
+                        + state.source(place).terminal.subscribers())
+                };
             if self.server.handle.run(count).await == Ok(waits) {
                 return;
             }

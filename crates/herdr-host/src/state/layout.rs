@@ -150,6 +150,16 @@ impl<T> Node<T> {
         leaves
     }
 
+    fn has(&self, wanted: &T) -> bool
+    where
+        T: PartialEq,
+    {
+        match self {
+            Self::Pane(leaf) => leaf == wanted,
+            Self::Split(_, _, first, second) => first.has(wanted) || second.has(wanted),
+        }
+    }
+
     /// The same tree with other leaves. Where a leaf gives `None`, its sibling takes the space.
     pub(super) fn filter_map<U>(
         &self,
@@ -237,6 +247,10 @@ impl Layout {
 
     pub(super) fn panes(&self) -> Vec<PaneKey> {
         self.root.leaves().into_iter().copied().collect()
+    }
+
+    pub(super) fn has(&self, pane: PaneKey) -> bool {
+        self.root.has(&pane)
     }
 
     pub(super) fn focused(&self) -> PaneKey {

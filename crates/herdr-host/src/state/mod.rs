@@ -292,8 +292,10 @@ impl State {
 
     /// Where a terminal is now, unless it has gone.
     pub(crate) fn locate(&self, pane: PaneKey) -> Option<Place> {
-        let mut places = self.tab_places().flat_map(|tab| self.siblings(tab));
-        places.find(|place| place.pane == pane)
+        let tab = self
+            .tab_places()
+            .find(|tab| self.tab(*tab).layout.has(pane))?;
+        Some(Place { pane, ..tab })
     }
 
     pub(crate) fn find_pane(&self, id: &PaneId) -> Outcome<Place> {

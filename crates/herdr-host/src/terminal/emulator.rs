@@ -2,7 +2,7 @@
 
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
-    sync::mpsc,
+    sync::{Arc, mpsc},
     time::Instant,
 };
 
@@ -10,13 +10,12 @@ use alacritty_terminal::{
     Term,
     event::{Event, EventListener, WindowSize},
     grid::Dimensions,
-    index::{Column, Point},
-    term::{Config, Osc52},
+    term::{Config, Osc52, TermDamage},
     vte::ansi::{NamedColor, Processor, Rgb},
 };
 
-use super::Size;
-use crate::limits::{MARKS, OSC_BYTES, OSC_KEPT_BYTES, SCROLLBACK_ROWS, SYNC_TIME, TITLE_CHARS};
+use super::{Size, bounded::Bounded, render};
+use crate::limits::{OSC_BYTES, OSC_KEPT_BYTES, SCROLLBACK_ROWS, SYNC_TIME, TITLE_CHARS};
 
 pub(super) struct Emulator {
     pub(super) term: Term<Listener>,
@@ -26,6 +25,8 @@ pub(super) struct Emulator {
     sender: mpsc::Sender<Event>,
     osc: OscLimit,
     sync_began: Option<Instant>,
+    /// The screen's rows as they were last rendered.
+    rows: Vec<Arc<str>>,
 }
 
 pub(super) struct Listener(mpsc::Sender<Event>);
@@ -71,6 +72,7 @@ impl Emulator {
             sender,
             osc: OscLimit::default(),
             sync_began: None,
+            rows: Vec::new(),
         }
     }
 
@@ -81,36 +83,40 @@ impl Emulator {
         }
     }
 
+    /// The screen's rows with their colours. Only those that output has touched are rendered again.
+    pub(super) fn rows(&mut self) -> Vec<Arc<str>> {
+        let count = self.term.screen_lines();
+        let touched: Vec<_> = match self.term.damage() {
+            TermDamage::Partial(lines) if self.rows.len() == count => {
+                // A character in the first columns can undo a wide one that wrapped from the row above.
+                let with_row_above =
+                    |line: usize, left| line.saturating_sub(usize::from(left < 2))..=line;
+                lines
+                    .flat_map(|it| with_row_above(it.line, it.left))
+                    .collect()
+            }
+            _ => (0..count).collect(),
+        };
+        self.term.reset_damage();
+        self.rows.resize_with(count, Arc::default);
+        for index in touched {
+            self.rows[index] = render::row(self.term.grid(), index).into();
+        }
+        self.rows.clone()
+    }
+
     /// Takes in output, and says whether the grid may have changed. The parser holds back a
     /// synchronized update until its end, so the grid never shows half of one.
     pub(super) fn feed(&mut self, output: &mut [u8]) -> bool {
         self.osc.apply(output);
         let held = self.parser.sync_bytes_count() + output.len();
-        self.guarded(|this| {
-            this.parser.advance(&mut this.term, output);
-            this.trim_marks();
-        });
+        self.guarded(|this| this.parser.advance(&mut Bounded(&mut this.term), output));
         let changed = self.parser.sync_bytes_count() != held;
         let syncing = self.parser.sync_timeout().sync_timeout().is_some();
         if changed || self.sync_began.is_none() {
             self.sync_began = syncing.then(Instant::now);
         }
         changed
-    }
-
-    /// Combining marks pile up behind the cursor without moving it, for as long as they come.
-    fn trim_marks(&mut self) {
-        let Point { line, column } = self.term.grid().cursor.point;
-        // The character may be wide, or in the last column and so under the cursor.
-        for column in column.0.saturating_sub(2)..=column.0 {
-            let cell = &mut self.term.grid_mut()[line][Column(column)];
-            if let Some(marks) = cell.zerowidth().filter(|marks| marks.len() > MARKS) {
-                let (kept, character, flags) = (marks[..MARKS].to_vec(), cell.c, cell.flags);
-                cell.clear_wide();
-                (cell.c, cell.flags) = (character, flags);
-                kept.into_iter().for_each(|mark| cell.push_zerowidth(mark));
-            }
-        }
     }
 
     /// When the synchronized update in progress is given up on.
@@ -120,7 +126,7 @@ impl Emulator {
 
     pub(super) fn end_sync(&mut self) {
         self.sync_began = None;
-        self.guarded(|this| this.parser.stop_sync(&mut this.term));
+        self.guarded(|this| this.parser.stop_sync(&mut Bounded(&mut this.term)));
     }
 
     pub(super) fn resize(&mut self, size: Size) {
@@ -228,7 +234,10 @@ impl OscLimit {
 
 #[cfg(test)]
 mod tests {
+    use alacritty_terminal::index::{Column, Point};
+
     use super::*;
+    use crate::limits::MARKS;
 
     #[test]
     fn endless_marks_on_one_character_are_not_hoarded() {

@@ -3,6 +3,7 @@
 //! Each terminal has its own thread and its own locks, so one that floods delays no other. It
 //! knows nothing of the workspace that shows it.
 
+mod bounded;
 mod emulator;
 mod input;
 pub(crate) mod keys;
@@ -17,7 +18,7 @@ use std::{
         fd::{AsFd, OwnedFd},
         unix::net::UnixStream,
     },
-    sync::{Arc, OnceLock},
+    sync::{Arc, OnceLock, Weak},
     time::Instant,
 };
 
@@ -31,6 +32,7 @@ use rustix::{
     termios::{LocalModes, Winsize, tcgetattr, tcgetpgrp, tcsetwinsize},
 };
 use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
 
 #[cfg(any(test, fuzzing))]
 pub(crate) use self::runner::spawn_nothing;
@@ -58,7 +60,14 @@ pub(crate) struct Terminal {
     facts: Mutex<Facts>,
     /// Counts changes of the screen, and also wakes its receivers when the terminal ends.
     revision: watch::Sender<u64>,
+    watchers: Mutex<Vec<Weak<dyn Watcher>>>,
     ending: OnceLock<Ending>,
+    ended: CancellationToken,
+}
+
+/// Is called on a terminal's own thread after its screen has changed, and so must not wait.
+pub(crate) trait Watcher: Send + Sync {
+    fn changed(&self, terminal: &Terminal);
 }
 
 struct Screen {
@@ -156,7 +165,9 @@ impl Terminal {
                 applied: size,
             }),
             revision: watch::Sender::new(0),
+            watchers: Mutex::default(),
             ending: OnceLock::new(),
+            ended: CancellationToken::new(),
         }
     }
 
@@ -197,8 +208,25 @@ impl Terminal {
         self.revision.subscribe()
     }
 
+    /// Tells `watcher` of every later change of the screen, for as long as it exists.
+    pub(crate) fn watch(&self, watcher: Weak<dyn Watcher>) {
+        let mut watchers = self.watchers.lock();
+        watchers.retain(|watcher| watcher.strong_count() > 0);
+        watchers.push(watcher);
+    }
+
+    fn tell_watchers(&self) {
+        let watchers: Vec<_> = self
+            .watchers
+            .lock()
+            .iter()
+            .flat_map(Weak::upgrade)
+            .collect();
+        watchers.iter().for_each(|watcher| watcher.changed(self));
+    }
+
     #[cfg(test)]
-    pub(crate) fn watchers(&self) -> usize {
+    pub(crate) fn subscribers(&self) -> usize {
         self.revision.receiver_count()
     }
 
@@ -295,12 +323,17 @@ impl Terminal {
         self.ending.get().copied()
     }
 
+    pub(crate) async fn ended(&self) {
+        self.ended.cancelled().await;
+    }
+
     /// Has the terminal's thread end its processes, and tells everyone who watches.
     pub(crate) fn end(&self, why: Ending) {
         if why == Ending::Exited {
             self.catch_up();
         }
         let _ = self.ending.set(why);
+        self.ended.cancel();
         self.revision.send_modify(|_| {});
         self.wake();
     }

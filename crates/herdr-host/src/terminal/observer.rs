@@ -23,7 +23,7 @@ const SECOND_LOOKS: [Duration; 3] = [
 /// How long after output the first look comes. By then an echo has left for its client.
 const FIRST_LOOK: Duration = Duration::from_millis(1);
 
-/// Listing a group walks the whole process table, so a pane that keeps printing does it rarely.
+/// Listing a group walks many processes, so a pane that keeps printing does it rarely.
 const GROUP_SCAN_INTERVAL: Duration = Duration::from_millis(250);
 
 /// What a pane's thread tells the writer, when it differs from the time before.
@@ -47,6 +47,8 @@ pub(super) struct Observer {
     last: Observation,
     classified: Option<u64>,
     scanned: Option<(Pid, Instant)>,
+    /// The last group that was looked for among all processes.
+    searched: Option<Pid>,
     looked: Option<Instant>,
     active: Instant,
     /// When the activity began that has not been looked at.
@@ -62,6 +64,7 @@ impl Observer {
             last: Observation::default(),
             classified: None,
             scanned: None,
+            searched: None,
             looked: None,
             active: Instant::now(),
             stirred: Instant::now(),
@@ -154,6 +157,13 @@ impl Observer {
             return None;
         }
         self.scanned = Some((foreground, Instant::now()));
-        process::group(foreground).into_iter().find_map(identify)
+        // A member whose parent has ended is no longer under the pane's program. Only a walk of the whole
+        // process table finds it, which each group gets once, when it has come to rest.
+        let rests = self.looks == SECOND_LOOKS.len();
+        let members = match rests && self.searched.replace(foreground) != Some(foreground) {
+            true => process::group(foreground),
+            false => process::group_under(foreground, terminal.pid),
+        };
+        members.into_iter().find_map(identify)
     }
 }

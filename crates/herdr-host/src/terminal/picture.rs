@@ -1,13 +1,13 @@
 //! One state of a terminal, and the bytes that take another terminal from an older state to it.
 
-use std::fmt::Write;
+use std::{fmt::Write, sync::Arc};
 
 use alacritty_terminal::{
     term::TermMode,
     vte::ansi::{CursorShape, CursorStyle},
 };
 
-use super::{Size, emulator::Emulator, render};
+use super::{Size, emulator::Emulator};
 
 /// The modes that change what a client's terminal sends, with their numbers.
 const INPUT_MODES: [(TermMode, u16); 8] = [
@@ -25,22 +25,20 @@ const INPUT_MODES: [(TermMode, u16); 8] = [
 #[derive(Debug, PartialEq)]
 pub(crate) struct Picture {
     pub(crate) size: Size,
-    rows: Vec<String>,
+    rows: Vec<Arc<str>>,
     cursor: (i32, usize),
     cursor_style: CursorStyle,
     mode: TermMode,
 }
 
 impl Picture {
-    pub(super) fn of(emulator: &Emulator) -> Self {
-        let (size, grid) = (emulator.size(), emulator.term.grid());
+    pub(super) fn of(emulator: &mut Emulator) -> Self {
+        let (rows, size, grid) = (emulator.rows(), emulator.size(), emulator.term.grid());
         let shown = TermMode::SHOW_CURSOR | TermMode::APP_KEYPAD;
         let shown = INPUT_MODES.iter().fold(shown, |all, (mode, _)| all | *mode);
         Self {
             size,
-            rows: (0..size.rows.into())
-                .map(|row| render::row(grid, row))
-                .collect(),
+            rows,
             cursor: (grid.cursor.point.line.0, grid.cursor.point.column.0),
             cursor_style: emulator.term.cursor_style(),
             mode: *emulator.term.mode() & shown,
@@ -99,7 +97,7 @@ mod tests {
         test_runner::{Config, RngSeed},
     };
 
-    use super::*;
+    use super::{super::render, *};
 
     const SIZE: Size = Size { cols: 12, rows: 4 };
     #[rustfmt::skip]
@@ -109,6 +107,17 @@ mod tests {
         "\x1b[38;5;200m", "\x1b[0m", "\x1b[?25l", "\x1b[?25h", "\x1b[?1h", "\x1b[?1l", "\x1b=",
         "\x1b>", "\x1b[?2004h", "\x1b[?2004l", "\x1b[?1000h", "\x1b[?1003h", "\x1b[?1003l",
         "\x1b[?1006h", "\x1b[?1049h", "\x1b[?1049l", "\x1b[5 q", "\x1b[0 q",
+    ];
+
+    /// With [`PIECES`], every kind of sequence that changes a cell or moves the cursor.
+    #[rustfmt::skip]
+    const EDITS: &[&str] = &[
+        "x", "漢", "\u{301}", "\x08", "\r", "\n", "\x1bM", "\x1bD", "\x1bE", "\x1b7", "\x1b8", "\x1bc",
+        "\x1b#8", "\x1b[A", "\x1b[2B", "\x1b[11C", "\x1b[D", "\x1b[E", "\x1b[F", "\x1b[12G", "\x1b[2d",
+        "\x1b[J", "\x1b[1J", "\x1b[3J", "\x1b[1K", "\x1b[2K", "\x1b[L", "\x1b[M", "\x1b[2P", "\x1b[2@",
+        "\x1b[2X", "\x1b[S", "\x1b[T", "\x1b[3b", "\x1b[Z", "\x1b[I", "\x1b[2;3r", "\x1b[r", "\x1b[4h",
+        "\x1b[4l", "\x1b[?6h", "\x1b[?6l", "\x1b[?7l", "\x1b[?7h", "\x1b[?3h", "\x1b[s", "\x1b[u",
+        "\x1b[?2026h", "\x1b[?2026l",
     ];
 
     fn feed(emulator: &mut Emulator, text: &str) {
@@ -131,10 +140,37 @@ mod tests {
             let mut shown = None;
             for step in steps {
                 feed(&mut pane, &step.concat());
-                let picture = Picture::of(&pane);
+                let picture = Picture::of(&mut pane);
                 feed(&mut client, &picture.paint(shown.as_ref()));
-                prop_assert_eq!(&Picture::of(&client), &picture);
+                prop_assert_eq!(&Picture::of(&mut client), &picture);
                 shown = Some(picture);
+            }
+        }
+    }
+
+    proptest! {
+        #![proptest_config(Config {
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..Config::with_cases(2000)
+        })]
+
+        #[test]
+        fn no_row_of_a_picture_is_stale(
+            steps in prop::collection::vec(
+                (prop::collection::vec(prop::sample::select([PIECES, EDITS].concat()), 0..5), 0..200u16),
+                1..30,
+            ),
+        ) {
+            let mut pane = Emulator::new(SIZE);
+            for (output, size) in steps {
+                feed(&mut pane, &output.concat());
+                if size < 9 {
+                    pane.resize(Size { cols: 11 + size / 3, rows: 3 + size % 3 });
+                }
+                let afresh = (0..pane.size().rows.into()).map(|row| render::row(pane.term.grid(), row));
+                let afresh: Vec<Arc<str>> = afresh.map(Arc::from).collect();
+                prop_assert_eq!(Picture::of(&mut pane).rows, afresh);
             }
         }
     }
@@ -143,13 +179,34 @@ mod tests {
     fn half_a_synchronized_update_is_never_shown() {
         let mut pane = Emulator::new(SIZE);
         feed(&mut pane, "old");
-        let before = Picture::of(&pane);
+        let before = Picture::of(&mut pane);
         feed(&mut pane, "\x1b[?2026h\x1b[2J\x1b[Hne");
-        assert_eq!(Picture::of(&pane), before);
+        assert_eq!(Picture::of(&mut pane), before);
         assert!(pane.sync_deadline().is_some());
         feed(&mut pane, "w\x1b[?2026l");
-        assert_eq!(Picture::of(&pane).rows[0], "new");
+        assert_eq!(&*Picture::of(&mut pane).rows[0], "new");
         assert_eq!(pane.sync_deadline(), None);
+    }
+
+    #[test]
+    fn a_synchronized_update_is_shown_once_it_holds_two_mebibytes() {
+        let mut pane = Emulator::new(SIZE);
+        feed(&mut pane, "\x1b[?2026hnew");
+        let filler = "\0".repeat(4096);
+        (1..512).for_each(|_| feed(&mut pane, &filler));
+        assert_eq!(&*Picture::of(&mut pane).rows[0], "");
+        feed(&mut pane, &filler);
+        assert_eq!(&*Picture::of(&mut pane).rows[0], "new");
+    }
+
+    #[test]
+    fn a_character_keeps_32_marks_wherever_the_cursor_goes_next() {
+        let (marks, kept) = ("\u{301}\x1b[999b", "\u{301}".repeat(32));
+        for start in ["e", "漢", "0123456789ab", "0123456789漢"] {
+            let mut pane = Emulator::new(SIZE);
+            feed(&mut pane, &format!("{start}{marks}\x1b[3;1H"));
+            assert_eq!(*Picture::of(&mut pane).rows[0], format!("{start}{kept}"));
+        }
     }
 
     #[test]
@@ -158,6 +215,6 @@ mod tests {
         feed(&mut pane, "\x1b]0;");
         feed(&mut pane, &"x".repeat(crate::limits::OSC_BYTES));
         feed(&mut pane, "\r\nback");
-        assert_eq!(Picture::of(&pane).rows[1], "back");
+        assert_eq!(&*Picture::of(&mut pane).rows[1], "back");
     }
 }

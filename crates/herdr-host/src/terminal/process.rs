@@ -1,7 +1,8 @@
 //! What the system knows about a pane's processes, and how they are ended.
 
 use std::{
-    thread,
+    collections::BTreeSet,
+    fs, thread,
     time::{Duration, Instant},
 };
 
@@ -34,10 +35,40 @@ pub(crate) fn number(pid: Pid) -> u32 {
 
 /// The members of a process group, its leader first.
 pub(crate) fn group(leader: Pid) -> Vec<Pid> {
-    let mut members = pids();
-    members.retain(|pid| group_of(*pid) == Some(leader));
-    members.sort_by_key(|pid| (*pid != leader, pid.as_raw_pid()));
-    members
+    members(leader, pids())
+}
+
+/// Those of them that descend from `root`. Where the system lists a process's children, the cost of this
+/// does not grow with the processes of other panes.
+pub(super) fn group_under(leader: Pid, root: Pid) -> Vec<Pid> {
+    members(leader, family(root).unwrap_or_else(pids))
+}
+
+fn members(leader: Pid, mut among: Vec<Pid>) -> Vec<Pid> {
+    among.retain(|pid| group_of(*pid) == Some(leader));
+    among.sort_by_key(|pid| (*pid != leader, pid.as_raw_pid()));
+    among
+}
+
+/// A process and its descendants. Only Linux can tell, and only if it was built to.
+fn family(root: Pid) -> Option<Vec<Pid>> {
+    fs::metadata("/proc/thread-self/children").ok()?;
+    let (mut found, mut pending) = (BTreeSet::new(), vec![root.as_raw_pid()]);
+    while let Some(parent) = pending.pop() {
+        // Processes come and go meanwhile, so a number may turn up twice.
+        if !found.insert(parent) {
+            continue;
+        }
+        for thread in fs::read_dir(format!("/proc/{parent}/task"))
+            .into_iter()
+            .flatten()
+            .flatten()
+        {
+            let children = fs::read_to_string(thread.path().join("children")).unwrap_or_default();
+            pending.extend(children.split_whitespace().flat_map(str::parse::<i32>));
+        }
+    }
+    Some(found.into_iter().filter_map(Pid::from_raw).collect())
 }
 
 /// Ends the session that `leader` began: its own group, and the groups of its shell's jobs. What

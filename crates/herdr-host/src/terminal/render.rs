@@ -10,7 +10,7 @@ use alacritty_terminal::{
     vte::ansi::Color,
 };
 
-use crate::limits::{MARKS, READ_ROWS};
+use crate::limits::READ_ROWS;
 
 /// Rows of a recent read that names no number, as in Herdr.
 const RECENT_ROWS: usize = 80;
@@ -180,9 +180,7 @@ fn write_cells(out: &mut String, cells: &[Cell], ink: Ink) {
         }
         // The emulator leaves a tab in the cell at which one began.
         out.push(if cell.c.is_control() { ' ' } else { cell.c });
-        if let Some(marks) = cell.zerowidth() {
-            out.extend(marks.iter().take(MARKS));
-        }
+        out.extend(cell.zerowidth().unwrap_or_default());
     }
     if style != plain {
         plain.write(out, ink);

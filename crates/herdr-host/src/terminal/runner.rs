@@ -127,7 +127,8 @@ fn descriptor(master: &dyn MasterPty) -> io::Result<OwnedFd> {
 }
 
 fn serve(terminal: &Terminal, wakeups: &UnixStream, mut observer: Observer, tell: &impl Fn(News)) {
-    let mut noted = terminal.revision();
+    // Others may have changed the screen before this thread began.
+    let mut noted = 0;
     while terminal.ending().is_none() {
         let flow = terminal.pump();
         let sync_deadline = terminal.expire_sync();
@@ -135,6 +136,7 @@ fn serve(terminal: &Terminal, wakeups: &UnixStream, mut observer: Observer, tell
 
         if noted != terminal.revision() {
             noted = terminal.revision();
+            terminal.tell_watchers();
             observer.note_activity();
         }
         if observer.due().is_some_and(|due| due <= Instant::now())

@@ -64,6 +64,13 @@ async fn an_agent_behind_a_wrapper_is_found() {
 }
 
 #[tokio::test]
+async fn an_agent_whose_parent_has_ended_is_found() {
+    let host = TestHost::start().await;
+    let pane = host.script("(bot </dev/tty &); sleep 600").await;
+    host.reaches(&pane, "idle").await;
+}
+
+#[tokio::test]
 async fn a_report_outranks_the_screen_except_for_a_dialog() {
     let host = TestHost::start().await;
     let pane = bot(&host).await;

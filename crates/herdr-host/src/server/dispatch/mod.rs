@@ -8,9 +8,9 @@ use herdr_proto::{
 };
 use serde_json::Value;
 
-use super::{Server, connection::Connection, stopping};
+use super::{Server, connection::Connection};
 use crate::{
-    answer::Outcome,
+    answer::{Outcome, stopping},
     integrations,
     state::{PROTOCOL, Source, VERSION},
 };
