@@ -20,7 +20,7 @@ use crate::{Error, ErrorKind, Events, time_limit};
 const REQUEST_ID: &str = "herdr-client";
 
 /// Connections that one call may give up. On a very busy machine it then takes its chance.
-const REDIALS: u32 = 3;
+const REDIALS: u32 = 12;
 
 /// The way to one session's server. It holds no connection, and is cheap to clone.
 ///
@@ -60,8 +60,9 @@ impl Client {
     /// The same client, but one that spares its calls a sleep of Herdr's.
     ///
     /// Herdr 0.8 sleeps 100 ms when it looks at a new connection before the request is there. That
-    /// befalls about one call in a hundred, when the system runs Herdr between the caller's connect
-    /// and its write. This client notices that, hangs up with nothing sent, and connects again.
+    /// befalls one call in a hundred, or in ten on a busy machine, when the system runs Herdr between the
+    /// caller's connect and its write. This client notices that, hangs up with nothing sent, and
+    /// connects again.
     #[must_use]
     pub fn redialling(&self) -> Self {
         Self {

@@ -26,9 +26,16 @@ const BACKLOG_PAUSE: Duration = Duration::from_millis(10);
 /// Time off the CPU that shows that another thread ran. Herdr needs three times this to win the race.
 const PREEMPTION: Duration = Duration::from_micros(10);
 
+/// A thread that was preempted has had its share of the CPU, and without a rest it mostly is again.
+const REDIAL_PAUSE: Duration = Duration::from_millis(1);
+
 /// A message as one line.
 pub(crate) fn line(message: &impl serde::Serialize) -> Result<Vec<u8>, ErrorKind> {
-    let mut line = serde_json::to_vec(message)?;
+    ended(serde_json::to_vec(message)?)
+}
+
+/// The same for a message that is JSON already.
+pub(crate) fn ended(mut line: Vec<u8>) -> Result<Vec<u8>, ErrorKind> {
     if line.len() > MAX_REQUEST_BYTES {
         return Err(ErrorKind::RequestTooLong(MAX_REQUEST_BYTES));
     }
@@ -51,7 +58,11 @@ pub(crate) async fn send(
     let mut stream = loop {
         let stopwatch = (redials > 0).then(Stopwatch::start);
         match mio::net::UnixStream::connect(socket) {
-            Ok(_) if stopwatch.is_some_and(Stopwatch::was_preempted) => redials -= 1,
+            Ok(unused) if stopwatch.is_some_and(Stopwatch::was_preempted) => {
+                redials -= 1;
+                drop(unused);
+                tokio::time::sleep(REDIAL_PAUSE).await;
+            }
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
                 tokio::time::sleep(BACKLOG_PAUSE).await;
             }

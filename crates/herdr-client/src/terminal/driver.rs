@@ -106,6 +106,8 @@ impl Driver {
                         Ok(frame) => room.send(TerminalUpdate::Frame(self.keyboard.adapt(frame))),
                         Err(cause) => self.ended = Some(reason(&cause)),
                     }
+                    // The frame goes on its way before this task waits for everything anew.
+                    tokio::task::yield_now().await;
                 }
                 _ = size_check.tick(), if observing => {
                     // If the pane or the server is gone, the link says so.

@@ -94,7 +94,7 @@ impl Link {
         }
         loop {
             let line = self.lines.next().await.ok_or(ErrorKind::Closed)???;
-            match serde_json::from_slice(&line)? {
+            match ServerMessage::from_json(&line)? {
                 ServerMessage::Frame { encoding, .. } if encoding != "ansi" => {
                     return Err(ErrorKind::Terminal(format!(
                         "unknown frame encoding {encoding:?}"
