@@ -4,10 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use herdr_proto::AgentStatus;
 use tokio::time::{sleep, timeout};
 
-use crate::{Agent, Bridge};
+use crate::Bridge;
 
 /// The machine stays awake this long after the work ends, so that the alert about it gets out.
 const LINGER: Duration = Duration::from_secs(5);
@@ -47,10 +46,7 @@ impl Bridge {
 
     async fn until_working(&self, wanted: bool) {
         let model = &self.0.model;
-        let works = |agent: &Agent| {
-            *agent.status() == AgentStatus::Working || model.facts(agent.pane()).busy_subagents > 0
-        };
         let mut changed = model.watch();
-        while self.agents().iter().any(works) != wanted && changed.changed().await.is_ok() {}
+        while model.is_at_work() != wanted && changed.changed().await.is_ok() {}
     }
 }

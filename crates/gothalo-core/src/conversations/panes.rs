@@ -6,15 +6,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use herdr_proto::AgentStatus;
+use tokio::sync::broadcast::{self, error::TryRecvError};
 use tokio::sync::{Mutex, watch};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::live::no_such_agent;
 use crate::transcript::{Locator, SessionRef};
-use crate::{Agent, Bridge, Environment, PaneRef, Result, StateSeq};
+use crate::{Agent, AgentChange, Bridge, Environment, PaneRef, Result, StateSeq};
 
-/// A survey visits every agent. One that nobody is waiting for comes this long after a change, by when
-/// clients have been told of that.
+/// A change that nobody is waiting for is followed up this long after, by when clients have been told of it.
 const SURVEY_GAP: Duration = Duration::from_millis(50);
 
 /// Herdr raises no event when an agent reports a new session, so it is asked this often while a chat
@@ -25,7 +25,7 @@ const ASK_EVERY: Duration = Duration::from_secs(2);
 pub(super) struct Panes {
     /// Each with what ends its task.
     followed: HashMap<PaneRef, (Arc<Followed>, DropGuard)>,
-    /// Says whether the model has changed since the last survey.
+    /// Says whether more than statuses has changed since the last survey, which visits every agent.
     surveyed: Option<watch::Receiver<()>>,
 }
 
@@ -64,6 +64,13 @@ impl Followed {
         self.locator.subscribe()
     }
 
+    fn restate(&self, status: &AgentStatus) {
+        self.sighting.send_if_modified(|sighting| {
+            let known = sighting.as_mut().map(|it| &mut it.status);
+            known.is_some_and(|known| std::mem::replace(known, status.clone()) != *status)
+        });
+    }
+
     fn sight(&self, agent: &Agent, shares_directory: bool) {
         let mut locator = Locator::new(agent.kind(), agent.directory().unwrap_or(Path::new("")));
         let session = agent.info().agent_session.as_ref();
@@ -92,14 +99,32 @@ impl Followed {
 
 impl Bridge {
     pub(crate) fn start_conversations(&self) {
-        let mut changed = self.0.model.watch();
+        let (mut changed, mut changes) = (self.0.model.watch(), self.0.model.changes());
         self.background(|bridge| async move {
             while changed.changed().await.is_ok() {
                 tokio::time::sleep(SURVEY_GAP).await;
-                bridge.survey(&mut bridge.0.conversations.panes.lock());
+                bridge.follow_up(&mut changes);
             }
         });
         self.background(Self::ask_for_sessions);
+    }
+
+    fn follow_up(&self, changes: &mut broadcast::Receiver<AgentChange>) {
+        let mut panes = self.0.conversations.panes.lock();
+        let mut restated = Vec::new();
+        loop {
+            match changes.try_recv() {
+                Ok(change) => restated.extend(change.after),
+                Err(TryRecvError::Lagged(_)) => panes.surveyed = None,
+                Err(_) => break,
+            }
+        }
+        self.survey(&mut panes);
+        for agent in restated {
+            if let Some((followed, _)) = panes.followed.get(agent.pane()) {
+                followed.restate(agent.status());
+            }
+        }
     }
 
     async fn ask_for_sessions(self) {
@@ -186,7 +211,7 @@ impl Bridge {
         {
             return;
         }
-        panes.surveyed = Some(self.0.model.watch());
+        panes.surveyed = Some(self.0.model.watch_arrangement());
         let agents = self.agents();
         let mut crowds = HashMap::<_, usize>::new();
         for agent in &agents {

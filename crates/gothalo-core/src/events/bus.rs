@@ -8,8 +8,8 @@ use super::{BridgeEvent, Frame};
 use crate::clock::unix_ms;
 
 /// Events a client may fall behind by. Past this it is dropped: a fresh snapshot costs less than
-/// catching up.
-const BACKLOG: usize = 256;
+/// catching up. One snapshot can find a change in every agent, and no client reads in between.
+const BACKLOG: usize = 1024;
 
 /// A delta, and its number.
 pub(super) type Item = (u64, Frame);

@@ -2,11 +2,10 @@
 
 use herdr_proto::AgentStatus;
 
-use super::Hand;
 use crate::events::BridgeEvent;
 use crate::live::Look;
 use crate::screen::{Answer, Input, Meaning, Step, Unanswerable, reader};
-use crate::{Bridge, ErrorKind, PaneRef, Result, StateSeq};
+use crate::{Bridge, PaneRef, Result, StateSeq};
 
 /// What came of an approval or an answer.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -105,19 +104,6 @@ impl Bridge {
             Ok(approval)
         })
         .await
-    }
-
-    /// The pane's hand and a fresh look, or `None` if there is no such pane or session.
-    pub(super) async fn hand_and_look(&self, pane: &PaneRef) -> Result<Option<(Hand, Look)>> {
-        let both = async {
-            let hand = self.hand(pane).await?;
-            let look = hand.look().await?;
-            Result::<_>::Ok((hand, look))
-        };
-        match both.await {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            both => both.map(Some),
-        }
     }
 }
 

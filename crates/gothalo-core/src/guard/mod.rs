@@ -61,6 +61,19 @@ impl Bridge {
             _turn: turn,
         })
     }
+
+    /// The pane's hand and a fresh look, or `None` if there is no such pane or session.
+    async fn hand_and_look(&self, pane: &PaneRef) -> Result<Option<(Hand, Look)>> {
+        let both = async {
+            let hand = self.hand(pane).await?;
+            let look = hand.look().await?;
+            Result::<_>::Ok((hand, look))
+        };
+        match both.await {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            both => both.map(Some),
+        }
+    }
 }
 
 impl Hand {

@@ -2,7 +2,7 @@
 
 use futures_util::stream::{self, BoxStream, StreamExt};
 use herdr_client::{Client, Error, Events};
-use herdr_proto::{PaneId, Subscription};
+use herdr_proto::{AgentInfo, PaneId, Subscription};
 use serde_json::{Value, json};
 
 use super::poll;
@@ -11,6 +11,8 @@ use super::poll;
 pub(super) struct Notice {
     pub(super) kind: String,
     pub(super) data: Value,
+    /// The agent's record, if this change was found in a list of agents.
+    pub(super) listed: Option<Box<AgentInfo>>,
 }
 
 impl Notice {
@@ -101,6 +103,7 @@ impl From<herdr_client::Notice> for Notice {
         Self {
             kind: line["event"].as_str().unwrap_or_default().to_owned(),
             data: line.get_mut("data").map(Value::take).unwrap_or_default(),
+            listed: None,
         }
     }
 }

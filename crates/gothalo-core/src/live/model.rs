@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use herdr_proto::{AgentInfo, PaneInfo, SessionSnapshot};
+use herdr_proto::{AgentInfo, AgentStatus, PaneInfo, SessionSnapshot};
 use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::{broadcast, watch};
 
@@ -28,6 +28,8 @@ struct Parts {
     facts: HashMap<PaneRef, Facts>,
     /// Made by the first reader after a change, and shared by the rest.
     rendered: Option<Arc<Snapshot>>,
+    /// The length of the last one that was made.
+    bytes: usize,
 }
 
 /// How the bridge stands with one session.
@@ -63,9 +65,13 @@ impl Model {
             return Err(ErrorKind::Backend.because(reason.unwrap_or("herdr has not answered yet")));
         }
         let Parts {
-            sessions, facts, ..
+            sessions,
+            facts,
+            bytes,
+            ..
         } = &mut *parts;
-        let rendered = Arc::new(Snapshot::render(sessions, facts));
+        let rendered = Arc::new(Snapshot::render(sessions, facts, *bytes));
+        *bytes = rendered.json().len();
         Ok(Arc::clone(parts.rendered.insert(rendered)))
     }
 
@@ -76,6 +82,19 @@ impl Model {
             .views()
             .flat_map(|(_, view)| view.agents.values().cloned())
             .collect()
+    }
+
+    /// Whether one of those works, or has a subagent that does.
+    pub(crate) fn is_at_work(&self) -> bool {
+        let parts = self.parts.lock();
+        let mut agents = parts.views().flat_map(|(_, view)| view.agents.values());
+        agents.any(|agent| {
+            *agent.status() == AgentStatus::Working
+                || parts
+                    .facts
+                    .get(agent.pane())
+                    .is_some_and(|it| it.busy_subagents > 0)
+        })
     }
 
     pub(crate) fn agent(&self, pane: &PaneRef) -> Option<Agent> {
@@ -128,7 +147,7 @@ impl Model {
         self.changed.subscribe()
     }
 
-    /// Wakes when more has changed than statuses, prompts and facts.
+    /// Wakes when more has changed than statuses, prompts and facts. It is marked before [`Self::watch`] wakes.
     pub(crate) fn watch_arrangement(&self) -> watch::Receiver<()> {
         self.rearranged.subscribe()
     }
@@ -144,8 +163,8 @@ impl Model {
             Some(link) => parts.sessions.insert(session.to_owned(), link),
             None => parts.sessions.remove(session),
         };
-        self.tell(parts, changes);
         self.rearranged.send_replace(());
+        self.tell(parts, changes);
     }
 
     /// Takes in a session's whole state. If that is as it was, nobody is woken.
@@ -166,8 +185,8 @@ impl Model {
             }
         };
         if is_new || !changes.is_empty() {
-            self.tell(parts, changes);
             self.rearranged.send_replace(());
+            self.tell(parts, changes);
         }
     }
 

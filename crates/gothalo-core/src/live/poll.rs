@@ -10,9 +10,9 @@ use std::time::Duration;
 
 use futures_util::{Stream, StreamExt, stream};
 use herdr_client::Client;
-use herdr_proto::{AgentStatus, PaneId, call};
+use herdr_proto::{AgentInfo, AgentStatus, PaneId, call};
 use serde_json::json;
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep_until};
 
 use super::Agent;
 use super::feed::Notice;
@@ -64,6 +64,7 @@ impl Choice {
 struct Poller {
     client: Client,
     last_reply: Vec<u8>,
+    answered: Instant,
     known: HashMap<PaneId, (AgentStatus, u64)>,
 }
 
@@ -72,11 +73,13 @@ pub(super) async fn statuses(client: Client) -> impl Stream<Item = Notice> + Sen
     let mut poller = Poller {
         client,
         last_reply: Vec::new(),
+        answered: Instant::now(),
         known: HashMap::new(),
     };
     poller.changes().await;
     let round = |mut poller: Poller| async {
-        sleep(PAUSE).await;
+        // The time that the session takes over one list's changes is part of the pause.
+        sleep_until(poller.answered + PAUSE).await;
         Some((stream::iter(poller.changes().await), poller))
     };
     stream::unfold(poller, round).flatten()
@@ -85,27 +88,34 @@ pub(super) async fn statuses(client: Client) -> impl Stream<Item = Notice> + Sen
 impl Poller {
     /// A call that fails shows nothing. The next snapshot tells whether the session is at fault.
     async fn changes(&mut self) -> Vec<Notice> {
-        let asked = self
+        let asked = call::AgentList::default();
+        let reply = self
             .client
-            .call_for_change(call::AgentList::default(), &mut self.last_reply);
-        let Ok(Some(list)) = asked.await else {
+            .call_for_change(asked, &mut self.last_reply)
+            .await;
+        self.answered = Instant::now();
+        let Ok(Some(list)) = reply else {
             return Vec::new();
         };
-        let now = list.agents.into_iter();
-        let now = now.map(|it| (it.pane_id, (it.agent_status, it.state_change_seq)));
-        let then = std::mem::replace(&mut self.known, now.collect());
-        let changed = self
-            .known
-            .iter()
-            .filter(|(pane, state)| then.get(*pane) != Some(state));
-        let left = then.keys().filter(|pane| !self.known.contains_key(*pane));
-        changed
-            .map(|(pane, (status, _))| (pane, Some(status)))
-            .chain(left.map(|pane| (pane, None)))
-            .map(|(pane, status)| Notice {
-                kind: "pane.agent_status_changed".to_owned(),
-                data: json!({ "pane_id": pane, "agent_status": status }),
-            })
-            .collect()
+        let (mut unlisted, mut notices) = (std::mem::take(&mut self.known), Vec::new());
+        for agent in list.agents {
+            let pane = agent.pane_id.clone();
+            let state = (agent.agent_status.clone(), agent.state_change_seq);
+            if unlisted.remove(&pane).as_ref() != Some(&state) {
+                notices.push(notice(&pane, Some(agent)));
+            }
+            self.known.insert(pane, state);
+        }
+        notices.extend(unlisted.keys().map(|pane| notice(pane, None)));
+        notices
+    }
+}
+
+fn notice(pane: &PaneId, listed: Option<AgentInfo>) -> Notice {
+    let status = listed.as_ref().map(|agent| &agent.agent_status);
+    Notice {
+        kind: "pane.agent_status_changed".to_owned(),
+        data: json!({ "pane_id": pane, "agent_status": status }),
+        listed: listed.map(Box::new),
     }
 }

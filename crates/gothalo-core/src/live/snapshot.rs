@@ -42,6 +42,7 @@ impl Snapshot {
     pub(super) fn render(
         sessions: &mut BTreeMap<String, Link>,
         facts: &HashMap<PaneRef, Facts>,
+        likely_bytes: usize,
     ) -> Self {
         let unavailable = sessions.iter().filter_map(|(name, link)| match link {
             Link::Down(reason) => Some(json!({ "session": name, "reason": reason })),
@@ -64,7 +65,8 @@ impl Snapshot {
         heading.insert("unavailable_sessions".into(), unavailable);
 
         let additions = additions(&views, facts);
-        let mut json = String::from(r#"{"id":"gothalo:snapshot","result":{"snapshot":{"#);
+        let mut json = String::with_capacity(likely_bytes + likely_bytes / 32);
+        json.push_str(r#"{"id":"gothalo:snapshot","result":{"snapshot":{"#);
         for (list, key) in List::ALL {
             json.extend(["\"", key, "\":["]);
             for ((name, view), additions) in views.iter_mut().zip(&additions) {

@@ -92,6 +92,23 @@ impl Tracker {
         })
     }
 
+    /// Whether `info` is a later state of the same terminal than any that has been taken in.
+    pub(super) fn is_behind(&self, info: &AgentInfo) -> bool {
+        self.get(&info.pane_id)
+            .map(Agent::info)
+            .is_some_and(|known| {
+                known.terminal_id == info.terminal_id
+                    && known.state_change_seq < info.state_change_seq
+            })
+    }
+
+    /// Whether this screen shows something other than what the agent's seq names.
+    pub(super) fn is_news(&self, pane: &PaneId, seen: &Seen) -> bool {
+        self.agents.get(pane).is_some_and(|tracked| {
+            !Sight::of(seen, tracked.agent.is_blocked()).matches(&tracked.sight)
+        })
+    }
+
     /// Whether the next seq of this agent must be tied to its screen from the start.
     pub(super) fn wants_screen(&self, info: &AgentInfo) -> bool {
         let waiting = info.agent_status == AgentStatus::Blocked

@@ -6,10 +6,14 @@ use std::sync::Arc;
 
 use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use parking_lot::Mutex;
+use tokio::runtime::Handle;
 use tokio::sync::Notify;
 
 /// By watched directory, who wants to be woken and for which path in it.
 type Interests = HashMap<PathBuf, Vec<(PathBuf, Arc<Notify>)>>;
+
+/// A watched directory, and the path that matters in it.
+type Target = (PathBuf, PathBuf);
 
 #[derive(Default)]
 pub(super) struct Watches {
@@ -24,8 +28,51 @@ pub(super) struct Watches {
 pub(super) struct Watch {
     watches: Arc<Watches>,
     wake: Arc<Notify>,
-    /// Each watched directory, with the path that matters in it.
-    targets: Vec<(PathBuf, PathBuf)>,
+    targets: Vec<Target>,
+}
+
+impl Watches {
+    /// Moves a task's interest from some targets to others. This blocks.
+    fn shift(&self, task: &Arc<Notify>, from: &[Target], to: &[Target]) {
+        let mut watcher = self.watcher.lock();
+        let (started, ended) = {
+            let mut interests = self.interests.lock();
+            for (directory, _) in from {
+                interests
+                    .entry(directory.clone())
+                    .or_default()
+                    .retain(|(_, other)| !Arc::ptr_eq(other, task));
+            }
+            let mut started = Vec::new();
+            for (directory, path) in to {
+                started.extend((!interests.contains_key(directory)).then_some(directory));
+                interests
+                    .entry(directory.clone())
+                    .or_default()
+                    .push((path.clone(), Arc::clone(task)));
+            }
+            let ended: Vec<_> = interests
+                .extract_if(|_, wanted| wanted.is_empty())
+                .collect();
+            (started, ended)
+        };
+        if watcher.is_none() {
+            let interests = Arc::clone(&self.interests);
+            let handler = move |event| wake(&interests.lock(), event);
+            *watcher = logged(RecommendedWatcher::new(
+                handler,
+                Config::default().with_event_kinds(EventKindMask::CORE),
+            ));
+        }
+        if let Some(watcher) = watcher.as_mut() {
+            for (directory, _) in ended {
+                logged(watcher.unwatch(&directory));
+            }
+            for directory in started {
+                logged(watcher.watch(directory, RecursiveMode::NonRecursive));
+            }
+        }
+    }
 }
 
 impl Watch {
@@ -43,44 +90,7 @@ impl Watch {
         if targets == self.targets {
             return;
         }
-        let mut watcher = self.watches.watcher.lock();
-        let (started, ended) = {
-            let mut interests = self.watches.interests.lock();
-            for (directory, _) in &self.targets {
-                interests
-                    .entry(directory.clone())
-                    .or_default()
-                    .retain(|(_, wake)| !Arc::ptr_eq(wake, &self.wake));
-            }
-            let mut started = Vec::new();
-            for (directory, path) in &targets {
-                started.extend((!interests.contains_key(directory)).then_some(directory));
-                interests
-                    .entry(directory.clone())
-                    .or_default()
-                    .push((path.clone(), Arc::clone(&self.wake)));
-            }
-            let ended: Vec<_> = interests
-                .extract_if(|_, wanted| wanted.is_empty())
-                .collect();
-            (started, ended)
-        };
-        if watcher.is_none() {
-            let interests = Arc::clone(&self.watches.interests);
-            let handler = move |event| wake(&interests.lock(), event);
-            *watcher = logged(RecommendedWatcher::new(
-                handler,
-                Config::default().with_event_kinds(EventKindMask::CORE),
-            ));
-        }
-        if let Some(watcher) = watcher.as_mut() {
-            for (directory, _) in ended {
-                logged(watcher.unwatch(&directory));
-            }
-            for directory in started {
-                logged(watcher.watch(directory, RecursiveMode::NonRecursive));
-            }
-        }
+        self.watches.shift(&self.wake, &self.targets, &targets);
         self.targets = targets;
         // Whatever was written before the watch began raised no event.
         self.wake.notify_one();
@@ -89,13 +99,20 @@ impl Watch {
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        self.aim(&[]);
+        let (watches, wake) = (Arc::clone(&self.watches), Arc::clone(&self.wake));
+        let targets = std::mem::take(&mut self.targets);
+        // Its task holds it, so this is an async thread, unless the runtime has gone.
+        if let Ok(runtime) = Handle::try_current()
+            && !targets.is_empty()
+        {
+            runtime.spawn_blocking(move || watches.shift(&wake, &targets, &[]));
+        }
     }
 }
 
 /// The nearest directory that exists on the way to `path`, and the next step from it. Watching a
 /// directory and not the file also catches the file's creation and replacement.
-fn target(path: &Path) -> Option<(PathBuf, PathBuf)> {
+fn target(path: &Path) -> Option<Target> {
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let directory = path.ancestors().find(|ancestor| ancestor.is_dir())?;
     let step = path

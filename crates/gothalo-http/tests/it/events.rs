@@ -327,7 +327,7 @@ async fn an_unbroken_run_of_deltas_brings_the_snapshot_along() {
 /// Sends more events than a client may fall behind by, all of which `quick` reads.
 pub(crate) async fn flood(link: &FaultyLink, quick: &mut gothalo_testkit::PhoneSocket) {
     // The first events fill the slow client's socket, and the rest its backlog.
-    for n in 0..400 {
+    for n in 0..1168 {
         link.inject(json!({ "event": "filler", "data": { "n": n, "text": "x".repeat(if n < 60 { 256 * 1024 } else { 0 }) } }));
         assert_eq!(quick.frame("filler").await["payload"]["n"], n);
     }

@@ -132,6 +132,33 @@ async fn a_pane_that_is_scrolled_when_its_agent_blocks_is_read_at_its_live_end_f
 }
 
 #[tokio::test]
+async fn an_old_dialog_that_the_desk_scrolls_back_to_does_not_replace_the_prompt() {
+    let (bridge, link) = linked().await;
+    let agent = bridge.agent("claude").await;
+    agent.block(&shell_dialog("ls", 1)).await;
+    let seq = bridge.phone.seq_when(&agent.pane, "blocked").await;
+    // No snapshot shows the scrolling, as between two of them.
+    link.rewrite(|mut line| {
+        if let Some(offset) = line.pointer_mut("/result/pane/scroll/offset_from_bottom") {
+            *offset = 7.into();
+        }
+        if line["result"]["read"]["source"] == "visible" {
+            line["result"]["read"]["text"] = shell_dialog("rm old", 1).into();
+        }
+        Some(line)
+    });
+    link.exchanges();
+    // The second shows that the session is done with the first.
+    for _ in 0..2 {
+        let at_live_end =
+            |(request, _): &(Value, Value)| request["params"]["source"] == "detection";
+        let read = async || link.exchanges().into_iter().find(at_live_end);
+        eventually("a read of the live end", read).await;
+    }
+    assert_eq!(bridge.phone.seq_when(&agent.pane, "blocked").await, seq);
+}
+
+#[tokio::test]
 async fn on_herdr_a_herd_at_work_is_polled_and_one_at_rest_is_subscribed_to() {
     let (mut bridge, link) = linked_with(|config, home| {
         let stand_in = || HerdrCli::new("/bin/false", home.env.iter());
@@ -139,7 +166,10 @@ async fn on_herdr_a_herd_at_work_is_polled_and_one_at_rest_is_subscribed_to() {
     })
     .await;
     let agent = bridge.agent("gemini").await;
+    // This one keeps the herd at work.
+    let other = bridge.agent("gemini").await;
     agent.report("working").await;
+    other.report("working").await;
     // Without its terminal socket, the built-in host passes for Herdr.
     link.rewrite(|mut line| {
         if let Some(capabilities) = line.pointer_mut("/result/capabilities") {
@@ -166,6 +196,24 @@ async fn on_herdr_a_herd_at_work_is_polled_and_one_at_rest_is_subscribed_to() {
     let is_told = |frame: &Value| frame["payload"]["agent_status"] == "blocked";
     events.until(is_told).await;
 
+    // A list that is older than what the bridge knows is checked, like an event.
+    link.rewrite(|mut line| {
+        if let Some(listed) = line.pointer_mut("/result/agents/0") {
+            (listed["agent_status"], listed["state_change_seq"]) = ("idle".into(), 0.into());
+        }
+        line.get("event").is_none().then_some(line)
+    });
+    link.exchanges();
+    is_asked(|request| request["method"] == "agent.get").await;
+    link.inject(json!({ "event": "marker", "data": {} }));
+    let frames = events.until(|frame| frame["type"] == "marker").await;
+    assert!(
+        frames
+            .iter()
+            .all(|it| it["payload"]["agent_status"] != "idle")
+    );
+
     link.rewrite(Some);
+    other.report("idle").await;
     is_asked(|request| request["params"]["subscriptions"][0]["pane_id"] == "w1:p1").await;
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use herdr_client::Error;
-use herdr_proto::{ErrorCode, PaneId, call};
+use herdr_proto::PaneId;
 use tokio::sync::oneshot;
 use tokio::time::Instant;
 
@@ -36,24 +36,9 @@ impl Session {
     }
 
     /// Reads who is in a pane and then, last of all, its screen.
-    async fn look(&mut self, pane: PaneId) -> Result<Look, Error> {
+    pub(super) async fn look(&mut self, pane: PaneId) -> Result<Look, Error> {
         let started = Instant::now();
-        let (found, occupant) = tokio::join!(
-            self.client.call(call::PaneGet(pane.clone().into())),
-            self.client.call(call::AgentGet(pane.clone().into()))
-        );
-        let mut info = found?.pane;
-        let occupant = match occupant {
-            Ok(reply) => Some(reply.agent),
-            Err(error)
-                if error
-                    .api()
-                    .is_some_and(|body| body.code == ErrorCode::AgentNotFound) =>
-            {
-                None
-            }
-            Err(error) => return Err(error),
-        };
+        let (occupant, mut info) = self.records(pane.clone(), None).await?;
         let known = match occupant {
             Some(occupant) if self.tracker.is_current(&occupant) => true,
             Some(occupant) => self.restate(vec![(occupant, info.clone())]).await,

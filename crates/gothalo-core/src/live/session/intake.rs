@@ -1,18 +1,18 @@
 //! From an event to the model, and from there to clients.
 //!
 //! An event is never believed: it may be late, repeated or replayed. One about a status has the bridge
-//! ask for that agent, and any other for a snapshot.
+//! ask for that agent, unless it has just listed it, and any other for a snapshot.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use futures_util::future::try_join_all;
 use herdr_client::Error;
-use herdr_proto::{AgentInfo, PaneId, PaneInfo, call};
+use herdr_proto::{AgentInfo, ErrorCode, PaneId, PaneInfo, call};
 use tokio::time::Instant;
 
 use super::sweep::read_screens;
-use super::{READS_AT_ONCE, RECONCILE, Session};
+use super::{READS_AT_ONCE, RECONCILE, RECONCILED_AGENTS, Session};
 use crate::AgentChange;
 use crate::events::NOISE_INTERVAL;
 use crate::live::announce;
@@ -28,16 +28,18 @@ impl Session {
         if notices.iter().any(|notice| !notice.is_status()) {
             self.replay.take_if(|replay| replay.is_over(now));
         }
-        let (mut news, mut statuses) = (Vec::new(), BTreeSet::new());
-        for notice in notices {
+        let (mut news, mut statuses) = (Vec::new(), BTreeMap::new());
+        for mut notice in notices {
             let about = subject(&notice).map(|(_, id)| PaneId::from(id));
             let overtaken = notice.kind == "pane_updated"
                 && about.as_ref().is_some_and(|pane| self.untold.remove(pane));
-            statuses.extend(about.clone().filter(|_| notice.is_status()));
+            if let Some(pane) = about.clone().filter(|_| notice.is_status()) {
+                statuses.insert(pane, notice.listed.take());
+            }
             match news::urgency(&known, &notice) {
                 Urgency::News => news.push(notice),
                 Urgency::None if !overtaken => {}
-                Urgency::None | Urgency::Noise if notice.is_status() => {}
+                Urgency::Noise if notice.is_status() => {}
                 Urgency::None | Urgency::Noise => {
                     self.refresh_soon();
                     self.noise.extend(about.map(|pane| (pane, notice)));
@@ -64,23 +66,66 @@ impl Session {
     }
 
     /// Reads the agents of a few panes. Gives `false` if it takes a snapshot to tell what has happened.
-    async fn ask_for(&mut self, panes: BTreeSet<PaneId>) -> Result<bool, Error> {
+    async fn ask_for(
+        &mut self,
+        panes: BTreeMap<PaneId, Option<Box<AgentInfo>>>,
+    ) -> Result<bool, Error> {
         // A snapshot costs about as much as asking for a tenth of its agents one by one.
         if panes.len() > READS_AT_ONCE.max(self.tracker.agents().len() / 10) {
             return Ok(false);
         }
-        let client = &self.client;
-        let ask = |id: PaneId| async move {
-            let agent = client.call(call::AgentGet(id.clone().into()));
-            // Only the pane's record says whether its screen has been scrolled at the desk.
-            let (agent, pane) = tokio::try_join!(agent, client.call(call::PaneGet(id.into())))?;
-            Ok::<_, Error>((agent.agent, pane.pane))
-        };
-        match try_join_all(panes.into_iter().map(ask)).await {
-            Ok(replies) => Ok(self.restate(replies).await),
+        let asked = panes
+            .into_iter()
+            .map(|(id, listed)| self.records(id, listed));
+        match try_join_all(asked).await {
+            Ok(replies) => {
+                let of_agents = replies
+                    .into_iter()
+                    .map(|(agent, pane)| Some((agent?, pane)));
+                match of_agents.collect() {
+                    Some(records) => Ok(self.restate(records).await),
+                    None => Ok(false),
+                }
+            }
             Err(error) if error.api().is_some() => Ok(false),
             Err(error) => Err(error),
         }
+    }
+
+    /// A pane's agent, if it has one, and the pane. Herdr is asked for what `listed` does not tell.
+    pub(super) async fn records(
+        &self,
+        id: PaneId,
+        listed: Option<Box<AgentInfo>>,
+    ) -> Result<(Option<AgentInfo>, PaneInfo), Error> {
+        // A list may have been on its way while a guard read the pane.
+        let listed = listed.filter(|listed| self.tracker.is_behind(listed));
+        // Only the pane's record says whether its screen has been scrolled at the desk, so it is
+        // asked for afresh unless no screen will be read.
+        let reads = listed
+            .as_ref()
+            .is_none_or(|it| self.tracker.wants_screen(it));
+        let pane = async {
+            match (!reads).then(|| self.known_pane(&id)).flatten() {
+                Some(known) => Ok(known),
+                None => Ok(self
+                    .client
+                    .call(call::PaneGet(id.clone().into()))
+                    .await?
+                    .pane),
+            }
+        };
+        let agent = async {
+            if let Some(listed) = listed {
+                return Ok(Some(*listed));
+            }
+            match self.client.call(call::AgentGet(id.clone().into())).await {
+                Err(error) if error.code() == Some(&ErrorCode::AgentNotFound) => Ok(None),
+                reply => reply.map(|reply| Some(reply.agent)),
+            }
+        };
+        let (pane, agent) = tokio::try_join!(pane, agent)?;
+        Ok((agent, pane))
     }
 
     /// Publishes fresh records of known agents, provided that only their statuses have changed.
@@ -137,7 +182,8 @@ impl Session {
         let agents: HashSet<_> = snapshot.agents.iter().map(|info| &info.pane_id).collect();
         self.tracker.keep_only(|pane| agents.contains(pane));
         self.has_new_roster = true;
-        self.next_refresh = Instant::now() + RECONCILE;
+        self.next_refresh =
+            Instant::now() + RECONCILE.max(RECONCILE * agents.len() as u32 / RECONCILED_AGENTS);
 
         if news::differs(&earlier, &snapshot) {
             self.bus.nudge();

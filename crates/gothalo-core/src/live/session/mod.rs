@@ -15,7 +15,7 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use futures_util::future::OptionFuture;
 use herdr_client::{Client, Error};
-use herdr_proto::{ErrorCode, PaneId, SessionSnapshot};
+use herdr_proto::{ErrorCode, PaneId, PaneInfo, SessionSnapshot};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep, sleep_until};
 
@@ -30,6 +30,8 @@ use crate::events::{BridgeEvent, Bus};
 
 /// A snapshot is taken this often even without an event, in case one was lost.
 const RECONCILE: Duration = Duration::from_secs(5);
+/// With more agents than this it is taken that much less often, since it holds the host up for longer.
+const RECONCILED_AGENTS: u32 = 100;
 /// Herdr can accept a subscription and then say nothing. After this many reconciles in a row that
 /// found an untold change of status, the bridge subscribes again.
 const SILENT_RECONCILES: u32 = 2;
@@ -246,7 +248,7 @@ impl Session {
                 }
                 Some(swept) = OptionFuture::from(sweep.as_mut()) => {
                     sweep = None;
-                    self.end_sweep(swept);
+                    self.end_sweep(swept).await?;
                 }
                 () = sleep_until(self.next_refresh) => {
                     if self.refresh(Vec::new()).await? {
@@ -263,5 +265,10 @@ impl Session {
     /// Herdr's snapshot as the model has it.
     fn snapshot(&self) -> Arc<SessionSnapshot> {
         self.model.session(&self.name).unwrap_or_default()
+    }
+
+    fn known_pane(&self, id: &PaneId) -> Option<PaneInfo> {
+        let snapshot = self.snapshot();
+        snapshot.panes.iter().find(|it| it.pane_id == *id).cloned()
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use futures_util::{FutureExt, StreamExt, stream};
-use herdr_client::Client;
+use herdr_client::{Client, Error};
 use herdr_proto::{PaneId, PaneInfo};
 use tokio::time::Instant;
 
@@ -25,23 +25,22 @@ impl Session {
         self.sweeping = due
             .map(|agent| (agent.info().pane_id.clone(), agent.seq()))
             .collect();
-        let mut panes = Vec::new();
-        for id in self.sweeping.keys() {
-            panes.extend(
-                self.snapshot()
-                    .panes
-                    .iter()
-                    .find(|pane| pane.pane_id == *id)
-                    .cloned(),
-            );
-        }
+        let panes = self
+            .sweeping
+            .keys()
+            .flat_map(|id| self.known_pane(id))
+            .collect();
         let client = self.client.clone();
         async move { Swept(read_screens(&client, panes).await, when) }.boxed()
     }
 
     /// A reading counts only if its agent has been neither read nor renewed since the sweep began.
     /// It is dated from then too, however long the task was busy meanwhile.
-    pub(super) fn end_sweep(&mut self, Swept(screens, when): Swept) {
+    ///
+    /// A sweep does not know whether a pane has just been scrolled back at the desk, so any news that
+    /// it finds is read again, as a guard would.
+    pub(super) async fn end_sweep(&mut self, Swept(screens, when): Swept) -> Result<(), Error> {
+        let mut news = Vec::new();
         for (pane, seq) in std::mem::take(&mut self.sweeping) {
             if let Some(agent) = self
                 .tracker
@@ -49,12 +48,24 @@ impl Session {
                 .filter(|agent| agent.seq() == seq)
                 .cloned()
             {
-                self.tracker.observe(agent.info(), screens.get(&pane), when);
+                let seen = screens.get(&pane);
+                let is_news = seen.is_some_and(|seen| self.tracker.is_news(&pane, seen));
+                self.tracker
+                    .observe(agent.info(), seen.filter(|_| !is_news), when);
+                news.extend(is_news.then_some(pane));
             }
         }
         if self.tracker.has_changes() {
             self.amend(Vec::new());
         }
+        for pane in news {
+            match self.look(pane).await {
+                Err(error) if error.api().is_none() => return Err(error),
+                // If the pane has gone, an event or the next snapshot tells.
+                _ => {}
+            }
+        }
+        Ok(())
     }
 }
 

@@ -72,10 +72,13 @@ pub(super) fn newest(projects: &Path, cwd: &Path) -> Option<PathBuf> {
     let wanted = directory_name(&cwd.to_string_lossy());
     // Versions differ in which characters they replace, so both names go through the widest rule.
     let ours = |directory: &PathBuf| directory_name(file_name(directory)) == wanted;
-    let files = list(projects)
-        .into_iter()
-        .filter(ours)
-        .flat_map(|directory| list(&directory));
+    // They all agree on a short path of letters, digits, slashes and hyphens.
+    let agreed = wanted.len() < DIRECTORY_NAME && wanted == cwd.to_string_lossy().replace('/', "-");
+    let directories = match agreed {
+        true => vec![projects.join(&wanted)],
+        false => list(projects).into_iter().filter(ours).collect(),
+    };
+    let files = directories.iter().flat_map(|directory| list(directory));
     // Early versions kept their subagents' files beside the sessions.
     newest_from(
         files.filter(|file| !file_name(file).starts_with("agent-")),
