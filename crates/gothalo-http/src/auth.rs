@@ -54,7 +54,8 @@ pub(crate) async fn apply(
         _ => {}
     }
     // A POST to a route that only reads counts too, since its idempotency key would be stored.
-    if gate.writes || request.method() == Method::POST {
+    let writes = gate.writes || request.method() == Method::POST;
+    if writes {
         let counted = match &caller {
             Some(caller) => caller.count_write(),
             None => gate.strangers.take(),
@@ -66,7 +67,7 @@ pub(crate) async fn apply(
     if let Some(caller) = caller {
         request.extensions_mut().insert(caller);
     }
-    if !gate.writes && request.method() != Method::POST {
+    if !writes {
         compact::apply(request, |request| next.run(request)).await
     } else if gate.streams_body {
         Ok(next.run(request).await)

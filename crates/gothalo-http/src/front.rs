@@ -20,6 +20,7 @@ use crate::hosts::Hosts;
 use crate::metrics::Meters;
 use crate::problem::Reply;
 use crate::server::LocalAddr;
+use crate::turnstile::Turnstile;
 use crate::{HttpConfig, app, auth, cors, hosts, metrics, problem, routes};
 
 /// What all requests share. Handlers find it among a request's extensions.
@@ -29,7 +30,8 @@ pub(crate) struct Front {
     pub(crate) latest: LatestSnapshot,
     /// A WebSocket leaves its connection's task, and is counted here instead.
     pub(crate) sockets: TaskTracker,
-    bridge: Bridge,
+    pub(crate) turnstile: Turnstile,
+    pub(crate) bridge: Bridge,
     hosts: Hosts,
     router: Router,
 }
@@ -52,6 +54,7 @@ impl Front {
             bridge: bridge.clone(),
             latest: LatestSnapshot::default(),
             sockets: TaskTracker::new(),
+            turnstile: Turnstile::new(),
             meters,
             config,
         })

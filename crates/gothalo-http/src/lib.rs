@@ -45,6 +45,8 @@ mod routes;
 mod server;
 mod socket;
 mod tls;
+mod turnstile;
+mod unread;
 
 pub use openapi::{frame_schemas, openapi};
 pub use outbound::HttpClient;

@@ -5,7 +5,6 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::body::Body;
 use futures_util::FutureExt;
 use gothalo_core::Bridge;
 use hyper::body::Incoming;
@@ -19,6 +18,7 @@ use tokio::time::{sleep, timeout};
 
 use crate::Tls;
 use crate::front::Front;
+use crate::unread::Unread;
 
 /// HTTP connections at once. Past this a new one is closed at once.
 const MAX_CONNECTIONS: usize = 2048;
@@ -59,7 +59,7 @@ pub async fn serve(listener: TcpListener, bridge: Bridge, config: HttpConfig) {
         tokio::select! {
             accepted = listener.accept() => match accepted {
                 Ok(_) if connections.len() >= MAX_CONNECTIONS => {}
-                Ok((stream, _)) => drop(connections.spawn(connection(stream, Arc::clone(&front), bridge.clone()))),
+                Ok((stream, _)) => drop(connections.spawn(connection(stream, Arc::clone(&front)))),
                 Err(error) => {
                     tracing::warn!(%error, "could not accept a connection");
                     sleep(ACCEPT_PAUSE).await;
@@ -78,19 +78,19 @@ pub async fn serve(listener: TcpListener, bridge: Bridge, config: HttpConfig) {
     .await;
 }
 
-async fn connection(stream: TcpStream, front: Arc<Front>, bridge: Bridge) {
+async fn connection(stream: TcpStream, front: Arc<Front>) {
     // Key presses and events are small, and must not wait to be batched.
     let _ = stream.set_nodelay(true);
     let local = stream.local_addr().ok().map(LocalAddr);
     let Some(tls) = front.config.tls.clone() else {
-        return requests(stream, local, front, bridge).await;
+        return requests(stream, local, front).await;
     };
     let secured = tokio::select! {
         secured = timeout(HANDSHAKE_TIME, tls.accept(stream)) => secured,
-        () = bridge.stopping() => return,
+        () = front.bridge.stopping() => return,
     };
     if let Ok(Ok(stream)) = secured {
-        requests(stream, local, front, bridge).await;
+        requests(stream, local, front).await;
     }
 }
 
@@ -98,11 +98,11 @@ async fn requests(
     stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
     local: Option<LocalAddr>,
     front: Arc<Front>,
-    bridge: Bridge,
 ) {
     let service = service_fn(|request: http::Request<Incoming>| {
-        let answer = Arc::clone(&front).answer(request.map(Body::new), local);
-        answer.map(Ok::<_, Infallible>)
+        let (request, unread) = Unread::watch(request);
+        let answer = Arc::clone(&front).answer(request, local);
+        answer.map(|response| Ok::<_, Infallible>(unread.tell(response)))
     });
     let mut builder = http1::Builder::new();
     builder
@@ -117,7 +117,7 @@ async fn requests(
     // A connection that fails concerns only its client.
     tokio::select! {
         _ = served.as_mut() => return,
-        () = bridge.stopping() => served.as_mut().graceful_shutdown(),
+        () = front.bridge.stopping() => served.as_mut().graceful_shutdown(),
     }
     let _ = served.await;
 }

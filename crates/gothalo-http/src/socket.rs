@@ -14,6 +14,7 @@ use http::request::Parts;
 use http::{Request, StatusCode};
 use hyper::upgrade::{OnUpgrade, Upgraded};
 use hyper_util::rt::TokioIo;
+use tokio::task::yield_now;
 use tokio::time::timeout;
 use tokio_tungstenite::WebSocketStream;
 pub(crate) use tokio_tungstenite::tungstenite::Message;
@@ -172,6 +173,8 @@ impl Socket {
                 let kind = OpCode::Data(std::mem::replace(&mut kind, Data::Continue));
                 let frame = Frame::message(fragment.to_vec(), kind, left == 0);
                 self.send(Message::Frame(frame)).await?;
+                // A terminal's echo may be waiting behind this.
+                yield_now().await;
             }
         }
         Ok(())

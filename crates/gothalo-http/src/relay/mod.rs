@@ -18,7 +18,6 @@ use futures_util::future::BoxFuture;
 use gothalo_core::machine::{Preview, Relay};
 use http::{HeaderMap, HeaderValue, Request, StatusCode, Uri, Version, header};
 use http_body_util::BodyExt;
-use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::upgrade::OnUpgrade;
 use hyper_util::client::legacy::Client;
@@ -30,6 +29,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use crate::problem::Problem;
+use crate::unread::Unread;
 
 /// Connections and WebSockets of one preview. A browser opens six, and one for each tab's reloads.
 const MAX_CONNECTIONS: usize = 128;
@@ -103,7 +103,7 @@ impl tower::Service<Uri> for Connector {
 
 struct Forwarder {
     preview: Arc<Preview>,
-    client: Client<Connector, Incoming>,
+    client: Client<Connector, Body>,
     tasks: TaskTracker,
     closed: CancellationToken,
 }
@@ -117,9 +117,9 @@ impl Forwarder {
     async fn connection(self: Arc<Self>, stream: TcpStream, peer: IpAddr) {
         let _ = stream.set_nodelay(true);
         let service = hyper::service::service_fn(move |request| {
-            Arc::clone(&self)
-                .answer(request, peer)
-                .map(Ok::<_, Infallible>)
+            let (request, unread) = Unread::watch(request);
+            let answer = Arc::clone(&self).answer(request, peer);
+            answer.map(|response| Ok::<_, Infallible>(unread.tell(response)))
         });
         let served = http1::Builder::new()
             .timer(TokioTimer::new())
@@ -129,7 +129,7 @@ impl Forwarder {
         let _ = served.with_upgrades().await;
     }
 
-    async fn answer(self: Arc<Self>, mut request: Request<Incoming>, peer: IpAddr) -> Response {
+    async fn answer(self: Arc<Self>, mut request: Request<Body>, peer: IpAddr) -> Response {
         if let Some(reply) = gate::intercept(&self.preview, &mut request) {
             return reply;
         }
@@ -140,7 +140,7 @@ impl Forwarder {
         })
     }
 
-    async fn pass_on(&self, mut request: Request<Incoming>, peer: IpAddr) -> Option<Response> {
+    async fn pass_on(&self, mut request: Request<Body>, peer: IpAddr) -> Option<Response> {
         let browser = hyper::upgrade::on(&mut request);
         let path = request.uri().path_and_query()?;
         *request.uri_mut() = format!("http://{}{path}", self.preview.target())

@@ -121,7 +121,11 @@ impl Link<'_> {
                         viewer.resize(size)?;
                     }
                     match message {
-                        Message::Binary(bytes) if self.may("attach input").await? => viewer.send(bytes)?,
+                        Message::Binary(bytes) if self.may("attach input").await? => {
+                            viewer.send(bytes)?;
+                            // The key goes on its way before this task waits for everything anew.
+                            tokio::task::yield_now().await;
+                        }
                         Message::Text(text) => if let Some(wanted) = wanted_size(&text) && self.may("attach resize").await? {
                             size = Some(wanted);
                             viewer.resize(size)?;

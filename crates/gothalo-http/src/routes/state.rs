@@ -65,12 +65,13 @@ async fn snapshot(
     Ok(front.latest.prepare(snapshot).response().into())
 }
 
-async fn events(State(bridge): State<Bridge>, upgrade: Upgrade) -> Reply {
-    upgrade.run(|socket| stream(bridge, socket).map(|Err(close)| close).boxed())
+async fn events(Extension(front): Extension<Arc<Front>>, upgrade: Upgrade) -> Reply {
+    upgrade.run(|socket| stream(front, socket).map(|Err(close)| close).boxed())
 }
 
-async fn stream(bridge: Bridge, socket: &mut Socket) -> Result<Infallible, Close> {
-    let mut events = bridge
+async fn stream(front: Arc<Front>, socket: &mut Socket) -> Result<Infallible, Close> {
+    let mut events = front
+        .bridge
         .events()
         .await
         .map_err(|_| Close::failed("snapshot failed"))?;
@@ -83,6 +84,7 @@ async fn stream(bridge: Bridge, socket: &mut Socket) -> Result<Infallible, Close
                 continue;
             }
         };
+        front.turnstile.pass().await;
         match frame {
             Ok(frame) => socket.send_text(&frame.pieces()).await?,
             Err(StreamEnd::Lagged) => return Err(Close::lagged()),

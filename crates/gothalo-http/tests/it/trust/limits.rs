@@ -88,6 +88,25 @@ async fn a_frame_may_be_one_mebibyte_and_no_more() {
 }
 
 #[tokio::test]
+async fn a_reply_says_that_its_connection_ends_only_if_the_body_was_left_unread() {
+    let bridge = TestBridge::start().await;
+    let stranger = Phone::new(&bridge.phone.addr, "wrong");
+    for (phone, body, status, connection) in [
+        (&bridge.phone, "{}", 200, None),
+        (&bridge.phone, "[]", 400, None),
+        (&stranger, "", 401, None),
+        (&stranger, "{}", 401, Some("close")),
+    ] {
+        let reply = phone.request("POST", "/alerts/rules", &[], body).await;
+        let said = reply
+            .headers
+            .get("connection")
+            .map(|it| it.to_str().unwrap());
+        assert_eq!((reply.status, said), (status, connection), "{body}");
+    }
+}
+
+#[tokio::test]
 async fn past_the_most_sockets_or_connections_one_more_is_refused_until_one_leaves() {
     // Both ends of each connection are in this process.
     let mut files = getrlimit(Resource::Nofile);
