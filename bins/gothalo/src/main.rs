@@ -25,7 +25,15 @@ fn main() -> ExitCode {
         // Its complaint about a log on a full disk would go to that same log, and panic.
         .log_internal_errors(false)
         .init();
-    let outcome = tokio::runtime::Runtime::new()
+    let mut runtime = tokio::runtime::Builder::new_multi_thread();
+    if cli.is_serve() {
+        // Whatever blocks has threads of its own. The rest is quicker without waking a second worker,
+        // and each worker would keep memory of its own.
+        runtime.worker_threads(1);
+    }
+    let outcome = runtime
+        .enable_all()
+        .build()
         .map_err(Into::into)
         .and_then(|runtime| {
             let outcome = runtime.block_on(run(cli));

@@ -83,6 +83,11 @@ impl Cli {
         }
     }
 
+    /// Whether [`run`](Self::run) will prepare a bridge.
+    pub fn is_serve(&self) -> bool {
+        matches!(self.command, Command::Serve(_))
+    }
+
     /// Carries out the command, or prepares the server that it asks for.
     pub async fn run(self, env: Environment) -> Result<Next> {
         match self.command {

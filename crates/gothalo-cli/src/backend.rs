@@ -11,8 +11,8 @@ use herdr_client::{Client, HerdrCli};
 use serde::{Deserialize, Serialize};
 
 use crate::Settings;
+use crate::built_in::BuiltIn;
 use crate::config::user_path;
-use crate::host::BuiltIn;
 use crate::tool;
 
 /// Which server holds the panes.

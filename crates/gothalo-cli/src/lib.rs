@@ -21,6 +21,7 @@ pub mod alerts;
 mod args;
 mod audit;
 mod backend;
+mod built_in;
 mod config;
 mod daemon;
 mod demo;

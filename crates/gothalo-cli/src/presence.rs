@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::Settings;
 use crate::backend::Choice;
+use crate::built_in::NewHost;
 use crate::config::file::write_private;
-use crate::host::NewHost;
 use crate::tailscale::Tailscale;
 
 /// What a bridge was started with, which its flags may have made other than what is configured.

@@ -6,12 +6,11 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 use gothalo_core::{BridgeConfig, DEFAULT_SESSION, Environment, Holder};
 use gothalo_http::{HttpConfig, Tls};
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::net::TcpListener;
 
 use crate::backend::{Backend, Choice};
+use crate::built_in::NewHost;
 use crate::config::{ConfigArg, listen_address, user_path};
-use crate::host::NewHost;
 use crate::presence::Running;
 use crate::tailscale::Tailscale;
 use crate::version::VERSION;
@@ -131,7 +130,7 @@ impl Args {
                 at.unwrap_or_default()
             );
         }
-        allow_open_files();
+        herdr_host::allow_open_files(OPEN_FILES);
         let listener = listen(&settings.addr).await?;
         let address = listener.local_addr()?;
         let mut tailscale = None;
@@ -181,17 +180,6 @@ impl Args {
             http,
             listener,
         })
-    }
-}
-
-/// The usual soft limit, 256 or 1,024, would refuse connections long before the bridge's own does.
-fn allow_open_files() {
-    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
-    if current.is_some_and(|current| current < OPEN_FILES) {
-        let current = Some(maximum.map_or(OPEN_FILES, |maximum| maximum.min(OPEN_FILES)));
-        if let Err(error) = setrlimit(Resource::Nofile, Rlimit { current, maximum }) {
-            tracing::warn!(%error, "cannot raise the limit on open files");
-        }
     }
 }
 
