@@ -67,7 +67,8 @@ impl Version {
 /// Why a file's content cannot be had.
 #[derive(Debug)]
 pub(crate) enum Unread {
-    TooLarge,
+    /// It is over this many bytes.
+    TooLarge(u64),
     Filter(BString),
     Missing,
     Failed(String),
@@ -76,7 +77,7 @@ pub(crate) enum Unread {
 impl fmt::Display for Unread {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::TooLarge => write!(f, "it is over {} MiB", LARGEST_COMPARED >> 20),
+            Self::TooLarge(limit) => write!(f, "it is over {} MiB", limit >> 20),
             Self::Filter(name) => write!(f, "it needs the {name:?} filter, and no program is run"),
             Self::Missing => f.write_str("its content has not been fetched into this clone"),
             Self::Failed(why) => write!(f, "it could not be read: {why}"),
@@ -166,7 +167,9 @@ impl Reader<'_> {
             }
             Place::Stored(id) => match self.repo.try_find_header(id)? {
                 None => Err(Unread::Missing),
-                Some(header) if header.size() > LARGEST_COMPARED => Err(Unread::TooLarge),
+                Some(header) if header.size() > LARGEST_COMPARED => {
+                    Err(Unread::TooLarge(LARGEST_COMPARED))
+                }
                 Some(_) => Ok(self.repo.find_blob(id)?.take_data()),
             },
             Place::Disk => match self.rules.checkout.disk.entry(path)? {
@@ -251,7 +254,7 @@ impl Reader<'_> {
             None => {}
         }
         if size > LARGEST_COMPARED {
-            return Err(Unread::TooLarge);
+            return Err(Unread::TooLarge(LARGEST_COMPARED));
         }
         let (objects, index) = (&self.repo.objects, &self.rules.checkout.index);
         let attributes = self.attributes.at_entry(path, None, objects)?;
@@ -280,7 +283,7 @@ pub(crate) fn has_nul(content: &[u8]) -> bool {
 /// What Git LFS stores for a file. Its format is fixed, so its program is not needed.
 fn lfs_pointer(file: File, size: u64) -> Result<Vec<u8>, Unread> {
     if size > LARGEST_HASHED {
-        return Err(Unread::TooLarge);
+        return Err(Unread::TooLarge(LARGEST_HASHED));
     }
     let mut start = Vec::new();
     (&file).take(LFS_POINTER_BOUND).read_to_end(&mut start)?;

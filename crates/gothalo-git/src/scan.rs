@@ -157,7 +157,7 @@ impl Settings {
         }
         match reader.is(path, entry.mode, entry.id) {
             Ok(same) => same,
-            Err(Unread::Filter(_) | Unread::TooLarge) => untouched,
+            Err(Unread::Filter(_) | Unread::TooLarge(_)) => untouched,
             Err(Unread::Missing | Unread::Failed(_)) => false,
         }
     }

@@ -14,31 +14,32 @@ async fn a_huge_work_tree_is_cut_down_to_size() {
     let tracked = home.write("shop/a-tracked", "one\n");
     home.write("shop/a-long", "one\n");
     let root = tracked.parent().unwrap();
-    let commit = "-c user.name=Test -c user.email=test@example.com commit -m First";
-    for line in ["init", "add .", commit] {
-        let mut git = home.command("git");
-        let output = git.args(line.split(' ')).current_dir(root).output().await;
-        assert!(output.unwrap().status.success(), "git {line}");
-    }
-    // These two take up no disk.
+    home.write("shop/a-video.bin", "one\n");
+    let pane = bridge.repository(root).await;
+    home.write("shop/.git/info/attributes", "*.bin filter=lfs\n");
+    home.write(
+        ".gitconfig",
+        "[filter \"lfs\"]\nprocess = git-lfs filter-process\n",
+    );
+    // These take up no disk.
     for path in [&tracked, &root.join("a-untracked")] {
         File::create(path).unwrap().set_len(64 << 30).unwrap();
     }
+    let video = File::create(root.join("a-video.bin")).unwrap();
+    video.set_len((1 << 30) + 1).unwrap();
     home.write("shop/a-long", format!("{:99}\n", "line").repeat(50_000));
     for number in 0..3000 {
         home.write(&format!("shop/new/{number}"), "x".repeat(2000));
     }
-    let pane = daemon.backend.shell(Some(root)).await;
-    let agent = json!({"pane_id": pane, "source": "test", "agent": "any", "state": "idle"});
-    daemon.backend.call("pane.report_agent", agent).await;
-    phone.agent_when(&pane, |_| true).await;
 
     let path = format!("/diff?pane={pane}");
     let diff = bridge.case("a diff", phone.get(&path)).await.json();
     let files = diff["files"].as_array().unwrap();
-    assert_eq!((files.len(), &diff["files_omitted"]), (3000, &json!(3)));
+    assert_eq!((files.len(), &diff["files_omitted"]), (3000, &json!(4)));
     assert_eq!(files[0]["truncated"], true);
     assert_eq!(files[1]["note"], "it is over 32 MiB");
+    let video = files.iter().find(|file| file["path"] == "a-video.bin");
+    assert_eq!(video.unwrap()["note"], "it is over 1024 MiB");
     let patches = files.iter().map(|file| file["diff"].as_str().unwrap());
     let shown = patches.filter(|patch| !patch.starts_with("Binary file not shown"));
     let lengths = shown.map(|patch| patch.trim_end_matches("… (truncated)").len());

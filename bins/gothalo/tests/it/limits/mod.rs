@@ -9,11 +9,16 @@ mod git;
 mod host;
 mod host_counts;
 mod host_fields;
+mod store;
 mod streams;
 mod uploads;
 mod wire;
 
+use std::path::Path;
+
+use gothalo_core::PaneRef;
 use gothalo_testkit::Daemon;
+use serde_json::json;
 
 use self::cap::Cap;
 
@@ -42,6 +47,27 @@ impl Bridge {
         let outcome = self.cap.holds(name, case).await;
         self.daemon.phone.snapshot().await;
         outcome
+    }
+
+    /// Commits all that is in `root` to a new repository, and gives the pane of an agent there.
+    async fn repository(&self, root: &Path) -> PaneRef {
+        let Daemon {
+            phone,
+            backend,
+            program,
+            ..
+        } = &self.daemon;
+        let commit = "-c user.name=Test -c user.email=test@example.com commit -m First";
+        for line in ["init", "add .", commit] {
+            let mut git = program.home.command("git");
+            let output = git.args(line.split(' ')).current_dir(root).output().await;
+            assert!(output.unwrap().status.success(), "git {line}");
+        }
+        let pane = backend.shell(Some(root)).await;
+        let agent = json!({"pane_id": pane, "source": "test", "agent": "any", "state": "idle"});
+        backend.call("pane.report_agent", agent).await;
+        phone.agent_when(&pane, |_| true).await;
+        pane
     }
 }
 

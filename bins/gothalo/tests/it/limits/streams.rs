@@ -2,7 +2,7 @@
 
 use gothalo_testkit::eventually;
 use serde_json::{Value, json};
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 
 use super::host::tree;
 use super::wire::{CHUNKED, UPGRADE, chunk, never_finish};
@@ -73,6 +73,37 @@ async fn a_websocket_that_sends_too_much_is_closed_with_the_reason() {
         let said = bridge.case(name, talk).await;
         assert!(said.contains(sentence), "{name}: {said:?}");
     }
+}
+
+#[tokio::test]
+async fn a_bridge_holds_1024_websockets_and_2048_connections() {
+    herdr_host::allow_open_files(8192);
+    let bridge = Bridge::start().await;
+    let phone = &bridge.daemon.phone;
+    let served = async || {
+        let mut stream = bridge.connect().await;
+        stream
+            .write_all(b"HEAD /healthz HTTP/1.1\r\n\r\n")
+            .await
+            .ok()?;
+        stream.read_u8().await.ok().map(|_| stream)
+    };
+    let case = async {
+        let (mut sockets, mut connections) = (Vec::new(), Vec::new());
+        for _ in 0..1024 {
+            sockets.push(phone.socket("/events").await.unwrap());
+        }
+        let refusal = (429, "1024 WebSockets are open already".to_owned());
+        assert_eq!(phone.socket("/events").await.unwrap_err(), refusal);
+        // The bridge may not have seen the end of an earlier connection yet.
+        for _ in 0..2048 {
+            connections.push(eventually("room", served).await);
+        }
+        assert!(served().await.is_none());
+        drop(connections);
+        eventually("room", async || served().await.zip(served().await)).await;
+    };
+    bridge.case("sockets and connections", case).await;
 }
 
 #[tokio::test]
