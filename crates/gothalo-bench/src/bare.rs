@@ -12,7 +12,8 @@ use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use tokio::net::TcpListener;
 
-#[tokio::main]
+/// It has the bridge's one worker, which on two cores is also the faster for it.
+#[tokio::main(worker_threads = 1)]
 pub(crate) async fn serve(port: u16, body: &Path, lines: &[String]) -> Result<Infallible> {
     let body = Bytes::from(std::fs::read(body)?);
     let mut headers = HeaderMap::new();

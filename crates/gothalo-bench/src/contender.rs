@@ -69,6 +69,8 @@ impl<'a> Contender<'a> {
         if let Kind::Gothalo(gothalo) = kind {
             let mut pair = stage.command(gothalo);
             pair.arg("pair").env("GOTHALO_DIR", dir.join("data"));
+            // Until the bridge has noted its address, `pair` would try the default one.
+            pair.env("GOTHALO_ADDR", format!("127.0.0.1:{}", address.port));
             let printed = eventually("a pairing code", async || output(&mut pair).await).await?;
             let payload: Value = serde_json::from_str(printed.lines().last().unwrap_or_default())?;
             let request = json!({ "code": payload["code"], "device_name": "bench" });

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use futures_util::future::join_all;
 
 use crate::contender::{Contender, Kind, version};
-use crate::measure::echo::{TYPING, Terminal};
+use crate::measure::echo::{TYPING, Terminal, Way};
 use crate::measure::status::Load;
 use crate::measure::{ROUNDS, approve, echo, idle, snapshot, status};
 use crate::process::{cpu_time, own_memory, peak_memory};
@@ -303,7 +303,6 @@ impl<'a> Run<'a> {
         let times = if large { 10 } else { 1 };
         let agents = self.sizes.agents * times;
         let stage = Stage::start(field.host, agents, agents.div_ceil(15)).await?;
-        let server = Contender::start(kind, &stage).await?;
         let load = Load {
             phones: agents.div_ceil(3),
             direct: false,
@@ -311,9 +310,18 @@ impl<'a> Run<'a> {
             gap: CHANGE_GAP,
             settle: self.sizes.settle,
         };
-        let (began, cpu) = (Instant::now(), cpu_time(server.pid)?);
         let time = CHANGE_GAP * load.changes.try_into()?;
-        let typists = echo::type_in_all(&server.address, &stage.terminals, load.settle, time);
+        let type_by = |way| echo::type_in_all(way, &stage.terminals, load.settle, time);
+        // Herdr draws all its terminals on one thread, so it has a curve of its own.
+        if who == Who::Herdr {
+            let typists = type_by(Way::Direct(stage.client.clone(), stage.cli()));
+            let ((), echoes) = tokio::try_join!(status::stir(&stage, load), typists)?;
+            self.report
+                .add(What::LoadedEcho(large), field.direct, &echoes);
+        }
+        let server = Contender::start(kind, &stage).await?;
+        let (began, cpu) = (Instant::now(), cpu_time(server.pid)?);
+        let typists = type_by(Way::Bridge(server.address.clone()));
         let changes = status::measure(&stage, &server, load);
         let with_terminals_open = async {
             tokio::time::sleep(load.settle + time.mul_f64(0.9)).await;

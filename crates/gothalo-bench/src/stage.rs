@@ -12,7 +12,7 @@ use std::process::Stdio;
 
 use anyhow::{Context, Result, ensure};
 use futures_util::future::try_join_all;
-use herdr_client::Client;
+use herdr_client::{Client, HerdrCli};
 use rustix::fs::OFlags;
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -53,6 +53,7 @@ pub(crate) struct Stage {
     home: TempDir,
 }
 
+#[derive(Clone)]
 pub(crate) struct Pane {
     pub(crate) id: String,
     pub(crate) terminal_id: String,
@@ -120,6 +121,11 @@ impl Stage {
 
     pub(crate) fn command(&self, program: &Path) -> Command {
         command(self.home(), program)
+    }
+
+    /// Herdr's command line, if that is the host.
+    pub(crate) fn cli(&self) -> HerdrCli {
+        HerdrCli::new(self.home().join("bin/herdr"), [("HOME", self.home())])
     }
 
     pub(crate) async fn call(&self, method: &str, params: Value) -> Result<Value> {

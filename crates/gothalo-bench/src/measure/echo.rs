@@ -3,9 +3,10 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use futures_util::future::try_join_all;
 use futures_util::{SinkExt, StreamExt};
+use herdr_client::{Client, HerdrCli, TerminalInput, TerminalStream, TerminalUpdate};
 use serde_json::json;
 use tokio::runtime::Builder;
 use tokio::task::spawn_blocking;
@@ -31,6 +32,29 @@ pub(crate) enum Terminal {
     Streamed(Box<Socket>, &'static str),
     /// Collie's routes, and the pane's path.
     Polled(Http, String),
+    /// The host's own stream, with no bridge.
+    Direct(TerminalStream),
+}
+
+/// Through what terminals are reached.
+#[derive(Clone)]
+pub(crate) enum Way {
+    Bridge(Address),
+    Direct(Client, HerdrCli),
+}
+
+impl Way {
+    async fn open(&self, pane: &Pane) -> Result<Terminal> {
+        match self {
+            Self::Bridge(address) => Terminal::resized(address, &attach_path(pane)).await,
+            Self::Direct(client, cli) => {
+                let stream =
+                    TerminalStream::open(client, Some(cli), &pane.id.as_str().into()).await?;
+                stream.handle().resize(80, 24).await?;
+                Ok(Terminal::Direct(stream))
+            }
+        }
+    }
 }
 
 impl Terminal {
@@ -74,7 +98,7 @@ impl Terminal {
             let (key, pause) = (fresh_key(), uneven(gap, n));
             match self {
                 // Nothing contains NUL, so this only answers pings and drains repaints.
-                Self::Streamed(..) => timeout(pause, self.read_until("\0"))
+                Self::Streamed(..) | Self::Direct(_) => timeout(pause, self.read_until("\0"))
                     .await
                     .unwrap_or(Ok(()))?,
                 Self::Polled(..) => sleep(pause).await,
@@ -88,6 +112,12 @@ impl Terminal {
                 Self::Polled(http, path) => {
                     let keys = json!({ "keys": [key] });
                     http.post(&format!("{path}/keys"), &keys).await?;
+                }
+                Self::Direct(stream) => {
+                    stream
+                        .handle()
+                        .press(TerminalInput::Text(key.clone()))
+                        .await?
                 }
             }
             let echo = timeout(PATIENCE, self.read_until(&key)).await;
@@ -106,6 +136,10 @@ impl Terminal {
                     _ => continue,
                 },
                 Self::Polled(http, path) => http.get(path).await?.into_body(),
+                Self::Direct(stream) => match stream.next().await {
+                    Some(TerminalUpdate::Frame(frame)) => frame.bytes,
+                    end => bail!("the stream ended: {end:?}"),
+                },
             };
             if String::from_utf8_lossy(&bytes).contains(text) {
                 return Ok(());
@@ -114,26 +148,23 @@ impl Terminal {
     }
 }
 
-/// Opens all of a bridge's terminals, waits for `settle`, and types in each for `time`. It has a
+/// Opens all these terminals, waits for `settle`, and types in each for `time`. It has a
 /// thread of its own, or an echo would be timed only once a hundred phones had read their frames.
 pub(crate) async fn type_in_all(
-    bridge: &Address,
+    way: Way,
     panes: &[Pane],
     settle: Duration,
     time: Duration,
 ) -> Result<Vec<f64>> {
-    let (bridge, paths) = (
-        bridge.clone(),
-        Vec::from_iter(panes.iter().map(attach_path)),
-    );
+    let panes = panes.to_vec();
     let (start, keys) = (
         Instant::now() + settle,
         time.div_duration_f64(EASY_TYPING).ceil(),
     );
     let all = async move {
-        let (bridge, count) = (&bridge, paths.len() as f64);
-        let typists = paths.iter().zip(0..).map(|(path, n)| async move {
-            let mut terminal = Terminal::resized(bridge, path).await?;
+        let (way, count) = (&way, panes.len() as f64);
+        let typists = panes.iter().zip(0..).map(|(pane, n)| async move {
+            let mut terminal = way.open(pane).await?;
             terminal.type_keys(WARM_UP, TYPING).await?;
             sleep_until((start + EASY_TYPING.mul_f64(f64::from(n) / count)).into()).await;
             terminal.type_keys(keys as usize, EASY_TYPING).await

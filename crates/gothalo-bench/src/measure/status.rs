@@ -99,6 +99,22 @@ pub(crate) async fn measure(stage: &Stage, server: &Contender<'_>, load: Load) -
     Ok(ledger.take().delays)
 }
 
+/// Makes the same changes with nobody listening.
+pub(crate) async fn stir(stage: &Stage, load: Load) -> Result<()> {
+    stage.set_all("working").await?;
+    sleep(load.settle).await;
+    change(
+        stage,
+        &RefCell::default(),
+        Load {
+            phones: 0,
+            direct: false,
+            ..load
+        },
+    )
+    .await
+}
+
 async fn change(stage: &Stage, ledger: &RefCell<Ledger>, load: Load) -> Result<()> {
     let all_have_seen = async |pane: Option<&str>| {
         let seen = async || {
@@ -120,7 +136,9 @@ async fn change(stage: &Stage, ledger: &RefCell<Ledger>, load: Load) -> Result<(
             waiting: [vec![load.direct], vec![true; load.phones]].concat(),
             made: Instant::now(),
         };
-        ledger.borrow_mut().open.insert(agent.pane.clone(), change);
+        if change.waiting.contains(&true) {
+            ledger.borrow_mut().open.insert(agent.pane.clone(), change);
+        }
         stage.report(agent, status).await?;
         sleep(uneven(load.gap - DRAWN, n)).await;
     }
