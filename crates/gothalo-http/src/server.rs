@@ -1,7 +1,6 @@
 //! Accepts connections, within limits, until the bridge stops.
 
 use std::convert::Infallible;
-use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,7 +10,7 @@ use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
-use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, copy, sink};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
@@ -30,6 +29,8 @@ const HANDSHAKE_TIME: Duration = Duration::from_secs(10);
 const MAX_HEAD: usize = 64 * 1024;
 /// For replies in progress once the bridge stops.
 const DRAIN_TIME: Duration = Duration::from_secs(10);
+/// For a client to stop sending once the last reply is out.
+const LINGER: Duration = Duration::from_secs(1);
 /// After a failed accept, which usually means that descriptors have run out.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
@@ -109,15 +110,24 @@ async fn requests(
         .timer(TokioTimer::new())
         .header_read_timeout(HEAD_TIME)
         .max_buf_size(MAX_HEAD);
-    let mut served = pin!(
-        builder
-            .serve_connection(TokioIo::new(stream), service)
-            .with_upgrades()
-    );
+    let mut served = builder
+        .serve_connection(TokioIo::new(stream), service)
+        .with_upgrades();
     // A connection that fails concerns only its client.
     tokio::select! {
-        _ = served.as_mut() => return,
-        () = front.bridge.stopping() => served.as_mut().graceful_shutdown(),
+        _ = &mut served => {}
+        () = front.bridge.stopping() => {
+            std::pin::Pin::new(&mut served).graceful_shutdown();
+            return drop(served.await);
+        }
     }
-    let _ = served.await;
+    // Closing with input unread resets the connection, and a client that is still sending a refused
+    // body would get a broken pipe in place of the reason.
+    if let Some(mut stream) = served.into_parts().map(|parts| parts.io.into_inner()) {
+        let linger = async {
+            stream.shutdown().await.ok();
+            copy(&mut stream, &mut sink()).await
+        };
+        let _ = timeout(LINGER, linger).await;
+    }
 }
