@@ -5,7 +5,7 @@ use herdr_client::{Client, Error, Events};
 use herdr_proto::{AgentInfo, PaneId, Subscription};
 use serde_json::{Value, json};
 
-use super::poll;
+use super::poll::Poller;
 
 /// One event, with its kind as Herdr spells it.
 pub(super) struct Notice {
@@ -28,17 +28,8 @@ impl Notice {
 pub(super) struct Feed {
     lifecycle: Events,
     statuses: BoxStream<'static, Notice>,
-    watch: Watch,
-}
-
-/// How changes of status are learnt of.
-#[derive(PartialEq)]
-pub(super) enum Watch {
-    /// By a subscription to these panes, which are sorted. It cannot be had for all at once, and a
-    /// connection's list is fixed.
-    Panes(Vec<PaneId>),
-    /// By asking for the list of agents again and again.
-    Poll,
+    /// The panes that `statuses` is subscribed to, which are sorted, or `None` while it polls.
+    panes: Option<Vec<PaneId>>,
 }
 
 impl Feed {
@@ -55,32 +46,37 @@ impl Feed {
         Ok(Self {
             lifecycle,
             statuses: stream::pending().boxed(),
-            watch: Watch::Panes(Vec::new()),
+            panes: Some(Vec::new()),
         })
     }
 
     pub(super) fn polls(&self) -> bool {
-        self.watch == Watch::Poll
+        self.panes.is_none()
     }
 
-    /// Gives `true` if it had to begin afresh, in which case a change may have fallen into the gap.
-    pub(super) async fn follow(&mut self, client: &Client, watch: Watch) -> Result<bool, Error> {
-        if watch == self.watch {
+    /// Learns of statuses by asking for them again and again.
+    pub(super) fn poll(&mut self, poller: Poller) {
+        (self.statuses, self.panes) = (poller.statuses().boxed(), None);
+    }
+
+    /// Learns of statuses by a subscription, which cannot be had for all panes at once, and whose list
+    /// is fixed. Gives `true` if it had to begin afresh, so that a change may have fallen into the gap.
+    pub(super) async fn follow(
+        &mut self,
+        client: &Client,
+        panes: Vec<PaneId>,
+    ) -> Result<bool, Error> {
+        if self.panes.as_ref() == Some(&panes) {
             return Ok(false);
         }
-        self.statuses = match &watch {
-            Watch::Poll => poll::statuses(client.clone()).await.boxed(),
-            Watch::Panes(panes) if panes.is_empty() => stream::pending().boxed(),
-            Watch::Panes(panes) => {
-                let wanted = panes.iter().cloned().map(Subscription::agent_status);
-                client
-                    .subscribe(wanted.collect())
-                    .await?
-                    .map(Notice::from)
-                    .boxed()
-            }
+        self.statuses = if panes.is_empty() {
+            stream::pending().boxed()
+        } else {
+            let wanted = panes.iter().cloned().map(Subscription::agent_status);
+            let events = client.subscribe(wanted.collect()).await?;
+            events.map(Notice::from).boxed()
         };
-        self.watch = watch;
+        self.panes = Some(panes);
         Ok(true)
     }
 

@@ -4,18 +4,25 @@
 //! last round, and each question costs it more the more panes it has. With 30 agents that delays every
 //! other call, and with 300 a round takes a second. One list of all agents is sooner and far cheaper
 //! for it, but wakes the bridge, so a small herd at rest is left to the subscription.
+//!
+//! For that list Herdr looks up each agent's directories, which with 300 holds up its terminals for
+//! 20 ms. Its list of tabs needs no such thing, and a tab has the status of its only agent.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::{Stream, StreamExt, stream};
-use herdr_client::Client;
-use herdr_proto::{AgentInfo, AgentStatus, PaneId, call};
+use herdr_client::{Client, Error};
+use herdr_proto::{
+    AgentInfo, AgentStatus, PaneId, PaneListParams, SessionSnapshot, TabId, WorkspaceId, call,
+};
 use serde_json::json;
 use tokio::time::{Instant, sleep_until};
 
 use super::Agent;
 use super::feed::Notice;
+use super::model::Model;
 
 /// Between one list and asking for the next.
 const PAUSE: Duration = Duration::from_millis(80);
@@ -23,6 +30,9 @@ const PAUSE: Duration = Duration::from_millis(80);
 const LIVELY: Duration = Duration::from_secs(5);
 /// With more agents, a subscription keeps Herdr busy for a good part of its time even at rest.
 const SMALL_HERD: usize = 64;
+/// Workspaces in which agents share a tab. Each needs a list of its own, and more than these would cost
+/// as much as the list of all agents.
+const CROWDED_WORKSPACES: usize = 4;
 
 /// Decides whether to poll.
 pub(super) struct Choice {
@@ -61,61 +71,122 @@ impl Choice {
     }
 }
 
-struct Poller {
+/// Compares what Herdr lists with what the model has.
+pub(super) struct Poller {
     client: Client,
+    model: Arc<Model>,
+    session: String,
     last_reply: Vec<u8>,
-    answered: Instant,
-    known: HashMap<PaneId, (AgentStatus, u64)>,
-}
-
-/// A status event for each change from now on. It never ends.
-pub(super) async fn statuses(client: Client) -> impl Stream<Item = Notice> + Send + use<> {
-    let mut poller = Poller {
-        client,
-        last_reply: Vec::new(),
-        answered: Instant::now(),
-        known: HashMap::new(),
-    };
-    poller.changes().await;
-    let round = |mut poller: Poller| async {
-        // The time that the session takes over one list's changes is part of the pause.
-        sleep_until(poller.answered + PAUSE).await;
-        Some((stream::iter(poller.changes().await), poller))
-    };
-    stream::unfold(poller, round).flatten()
+    /// What the last list of tabs said.
+    tabs: HashMap<TabId, AgentStatus>,
 }
 
 impl Poller {
-    /// A call that fails shows nothing. The next snapshot tells whether the session is at fault.
-    async fn changes(&mut self) -> Vec<Notice> {
-        let asked = call::AgentList::default();
-        let reply = self
-            .client
-            .call_for_change(asked, &mut self.last_reply)
-            .await;
-        self.answered = Instant::now();
-        let Ok(Some(list)) = reply else {
-            return Vec::new();
+    pub(super) fn new(client: &Client, model: &Arc<Model>, session: &str) -> Self {
+        Self {
+            client: client.clone(),
+            model: Arc::clone(model),
+            session: session.to_owned(),
+            last_reply: Vec::new(),
+            tabs: HashMap::new(),
+        }
+    }
+
+    /// A status event for each agent that differs from the model's. It never ends.
+    pub(super) fn statuses(self) -> impl Stream<Item = Notice> + Send {
+        let round = |(mut poller, due): (Self, Instant)| async move {
+            sleep_until(due).await;
+            // A call that fails shows nothing. The next snapshot tells whether the session is at fault.
+            let changes = poller.changes().await.unwrap_or_default();
+            // The time that the session takes over these changes is part of the pause.
+            Some((stream::iter(changes), (poller, Instant::now() + PAUSE)))
         };
-        let (mut unlisted, mut notices) = (std::mem::take(&mut self.known), Vec::new());
+        stream::unfold((self, Instant::now()), round).flatten()
+    }
+
+    /// It is never kept across a wait, or the model would have to copy it in order to amend it.
+    fn known(&self) -> Arc<SessionSnapshot> {
+        self.model.session(&self.session).unwrap_or_default()
+    }
+
+    async fn changes(&mut self) -> Result<Vec<Notice>, Error> {
+        let crowded = crowded_workspaces(&self.known().agents);
+        if self.known().agents.len() <= SMALL_HERD || crowded.len() > CROWDED_WORKSPACES {
+            return self.by_agents().await;
+        }
+        let mut notices = self.by_tabs(&crowded).await?;
+        for workspace in crowded {
+            notices.extend(self.by_panes(workspace).await?);
+        }
+        Ok(notices)
+    }
+
+    async fn by_agents(&mut self) -> Result<Vec<Notice>, Error> {
+        let asked = call::AgentList::default();
+        let reply = self.client.call_for_change(asked, &mut self.last_reply);
+        let Some(list) = reply.await? else {
+            return Ok(Vec::new());
+        };
+        let state = |it: &AgentInfo| (it.agent_status.clone(), it.state_change_seq);
+        let known = self.known();
+        let known = known.agents.iter().map(|it| (&it.pane_id, state(it)));
+        let (mut unlisted, mut notices) = (known.collect::<HashMap<_, _>>(), Vec::new());
         for agent in list.agents {
-            let pane = agent.pane_id.clone();
-            let state = (agent.agent_status.clone(), agent.state_change_seq);
-            if unlisted.remove(&pane).as_ref() != Some(&state) {
-                notices.push(notice(&pane, Some(agent)));
+            if unlisted.remove(&agent.pane_id) != Some(state(&agent)) {
+                let told = notice(&agent.pane_id, Some(&agent.agent_status));
+                let listed = Some(Box::new(agent));
+                notices.push(Notice { listed, ..told });
             }
-            self.known.insert(pane, state);
         }
         notices.extend(unlisted.keys().map(|pane| notice(pane, None)));
-        notices
+        Ok(notices)
+    }
+
+    async fn by_tabs(&mut self, crowded: &HashSet<WorkspaceId>) -> Result<Vec<Notice>, Error> {
+        let asked = call::TabList::default();
+        let reply = self.client.call_for_change(asked, &mut self.last_reply);
+        if let Some(list) = reply.await? {
+            let tabs = list.tabs.into_iter();
+            self.tabs = tabs.map(|tab| (tab.tab_id, tab.agent_status)).collect();
+        }
+        let known = self.known();
+        let tabs = known.tabs.iter();
+        let changed = tabs.filter(|tab| self.tabs.get(&tab.tab_id) != Some(&tab.agent_status));
+        let changed = changed.filter(|tab| !crowded.contains(&tab.workspace_id));
+        let changed: HashSet<_> = changed.map(|tab| &tab.tab_id).collect();
+        let agents = known.agents.iter();
+        let agents = agents.filter(|agent| changed.contains(&agent.tab_id));
+        let told = |agent: &AgentInfo| notice(&agent.pane_id, self.tabs.get(&agent.tab_id));
+        Ok(agents.map(told).collect())
+    }
+
+    async fn by_panes(&self, workspace: WorkspaceId) -> Result<Vec<Notice>, Error> {
+        let asked = call::PaneList(PaneListParams {
+            workspace_id: Some(workspace),
+            ..Default::default()
+        });
+        let listed = self.client.call(asked).await?.panes;
+        let listed = listed.iter().map(|it| (&it.pane_id, &it.agent_status));
+        let (listed, known) = (listed.collect::<HashMap<_, _>>(), self.known());
+        let told = |agent: &AgentInfo| {
+            let status = *listed.get(&agent.pane_id)?;
+            (*status != agent.agent_status).then(|| notice(&agent.pane_id, Some(status)))
+        };
+        Ok(known.agents.iter().filter_map(told).collect())
     }
 }
 
-fn notice(pane: &PaneId, listed: Option<AgentInfo>) -> Notice {
-    let status = listed.as_ref().map(|agent| &agent.agent_status);
+/// Those with a tab whose status may hide one agent's behind another's.
+fn crowded_workspaces(agents: &[AgentInfo]) -> HashSet<WorkspaceId> {
+    let mut tabs = HashSet::new();
+    let later = agents.iter().filter(|agent| !tabs.insert(&agent.tab_id));
+    later.map(|agent| agent.workspace_id.clone()).collect()
+}
+
+fn notice(pane: &PaneId, status: Option<&AgentStatus>) -> Notice {
     Notice {
         kind: "pane.agent_status_changed".to_owned(),
         data: json!({ "pane_id": pane, "agent_status": status }),
-        listed: listed.map(Box::new),
+        listed: None,
     }
 }

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use gothalo_core::PaneRef;
 use gothalo_testkit::screens::shell_dialog;
-use gothalo_testkit::{ReplayAgent, TestBridge, eventually};
+use gothalo_testkit::{FaultyLink, ReplayAgent, TestBridge, eventually};
 use herdr_client::HerdrCli;
 use serde_json::{Value, json};
 
@@ -158,25 +158,31 @@ async fn an_old_dialog_that_the_desk_scrolls_back_to_does_not_replace_the_prompt
     assert_eq!(bridge.phone.seq_when(&agent.pane, "blocked").await, seq);
 }
 
-#[tokio::test]
-async fn on_herdr_a_herd_at_work_is_polled_and_one_at_rest_is_subscribed_to() {
-    let (mut bridge, link) = linked_with(|config, home| {
+async fn with_herdrs_cli() -> (TestBridge, FaultyLink) {
+    linked_with(|config, home| {
         let stand_in = || HerdrCli::new("/bin/false", home.env.iter());
         config.herdr_cli.get_or_insert_with(stand_in);
     })
-    .await;
+    .await
+}
+
+/// Without its terminal socket, the built-in host passes for Herdr.
+fn as_herdr(mut line: Value) -> Option<Value> {
+    if let Some(capabilities) = line.pointer_mut("/result/capabilities") {
+        *capabilities = json!({ "live_handoff": false });
+    }
+    Some(line)
+}
+
+#[tokio::test]
+async fn on_herdr_a_herd_at_work_is_polled_and_one_at_rest_is_subscribed_to() {
+    let (mut bridge, link) = with_herdrs_cli().await;
     let agent = bridge.agent("gemini").await;
     // This one keeps the herd at work.
     let other = bridge.agent("gemini").await;
     agent.report("working").await;
     other.report("working").await;
-    // Without its terminal socket, the built-in host passes for Herdr.
-    link.rewrite(|mut line| {
-        if let Some(capabilities) = line.pointer_mut("/result/capabilities") {
-            *capabilities = json!({ "live_handoff": false });
-        }
-        Some(line)
-    });
+    link.rewrite(as_herdr);
     bridge.restart().await;
     let is_asked = async |what: fn(&Value) -> bool| {
         let asked = async || link.exchanges().iter().find(|it| what(&it.0)).map(drop);
@@ -216,4 +222,61 @@ async fn on_herdr_a_herd_at_work_is_polled_and_one_at_rest_is_subscribed_to() {
     link.rewrite(Some);
     other.report("idle").await;
     is_asked(|request| request["params"]["subscriptions"][0]["pane_id"] == "w1:p1").await;
+}
+
+#[tokio::test]
+async fn on_herdr_a_large_herd_is_followed_by_its_tabs_unless_many_are_shared() {
+    let (mut bridge, link) = with_herdrs_cli().await;
+    let beside = async |bridge: &TestBridge, agent: &ReplayAgent| {
+        let split = json!({ "target_pane_id": agent.pane, "direction": "right" });
+        let split = bridge.backend.call("pane.split", split).await;
+        agent_in(bridge, &split["pane"]).await
+    };
+    let mut herd = Vec::new();
+    for _ in 0..65 {
+        herd.push(ReplayAgent::start(&bridge.backend, "gemini", None).await);
+    }
+    let neighbour = beside(&bridge, &herd[0]).await;
+    // Its tab now says blocked, whatever the neighbour does.
+    herd[0].report("blocked").await;
+    link.rewrite(as_herdr);
+    bridge.restart().await;
+    let is_asked = async |method: &str| {
+        let asked = async || {
+            link.exchanges()
+                .into_iter()
+                .find(|it| it.0["method"] == method)
+        };
+        eventually(method, asked).await;
+    };
+    is_asked("tab.list").await;
+
+    // No event comes and no snapshot shows it, so only a list can tell of these.
+    link.rewrite(|mut line| {
+        let agents = line.pointer_mut("/result/snapshot/agents");
+        for agent in agents.and_then(Value::as_array_mut).into_iter().flatten() {
+            agent["agent_status"] = "idle".into();
+        }
+        line.get("event").is_none().then_some(line)
+    });
+    let mut events = bridge.phone.events().await;
+    for agent in [&herd[64], &neighbour] {
+        agent.report("working").await;
+        let is_told = |frame: &Value| {
+            let told = &frame["payload"];
+            told["pane_id"] == agent.pane.as_str() && told["agent_status"] == "working"
+        };
+        events.until(is_told).await;
+    }
+    assert!(
+        link.exchanges()
+            .iter()
+            .all(|it| it.0["method"] != "agent.list")
+    );
+
+    link.rewrite(Some);
+    for agent in &herd[1..5] {
+        beside(&bridge, agent).await;
+    }
+    is_asked("agent.list").await;
 }

@@ -20,12 +20,12 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep, sleep_until};
 
 pub(super) use self::commands::Command;
-use super::feed::{Feed, Notice, Watch};
+use super::feed::{Feed, Notice};
 use super::model::{Link, Model};
 use super::news::ReplayFilter;
-use super::poll::Choice;
+use super::poll::{Choice, Poller};
 use super::tracker::Tracker;
-use super::{Agent, Look, Sequence, StateSeq};
+use super::{Look, Sequence, StateSeq};
 use crate::events::{BridgeEvent, Bus};
 
 /// A snapshot is taken this often even without an event, in case one was lost.
@@ -39,9 +39,9 @@ const FIRST_RETRY: Duration = Duration::from_millis(100);
 const LONGEST_RETRY: Duration = Duration::from_secs(2);
 /// Screens read at once, so that a sweep of a large herd does not crowd out a guard at the host.
 const READS_AT_ONCE: usize = 8;
-/// Between two such goes on a busy Herdr, where a call costs more with every pane. That is 64 screens
-/// a second: each of 300 agents within 5 s, even if all of them wait.
-const SWEEP_GAP: Duration = Duration::from_millis(125);
+/// A busy Herdr, where a call costs more with every pane and holds up its terminals, is read two screens
+/// at a time and this far apart. That is each of 300 agents within 5 s, even if all of them wait.
+const SWEEP_GAP: Duration = Duration::from_millis(30);
 /// Events taken in before the one snapshot that serves them all.
 const EVENTS_AT_ONCE: usize = 64;
 
@@ -208,13 +208,13 @@ impl Session {
         let (mut silent, mut sweep, mut rested) = (0, None, Instant::now());
         loop {
             let polls = choice.polls(self.tracker.agents());
-            if std::mem::take(&mut self.has_new_roster) || polls != feed.polls() {
-                let id = |agent: &Agent| agent.info().pane_id.clone();
-                let watch = match polls {
-                    true => Watch::Poll,
-                    false => Watch::Panes(self.tracker.agents().map(id).collect()),
-                };
-                match feed.follow(&self.client, watch).await {
+            if polls && !feed.polls() {
+                feed.poll(Poller::new(&self.client, &self.model, &self.name));
+            }
+            if !polls && (std::mem::take(&mut self.has_new_roster) || feed.polls()) {
+                let agents = self.tracker.agents();
+                let panes = agents.map(|agent| agent.info().pane_id.clone());
+                match feed.follow(&self.client, panes.collect()).await {
                     Ok(false) => {}
                     // Either a change fell into the gap, or a pane has closed meanwhile.
                     Ok(true) => _ = self.refresh(Vec::new()).await?,
@@ -243,8 +243,9 @@ impl Session {
                 }
                 Some(command) = commands.recv() => *waiting = Some(command),
                 () = sleep_until(next_look), if sweep.is_none() && next_look < self.next_refresh => {
-                    sweep = Some(self.begin_sweep());
-                    rested = Instant::now() + if polls { SWEEP_GAP } else { Duration::ZERO };
+                    let (screens, gap) = if polls { (2, SWEEP_GAP) } else { (READS_AT_ONCE, Duration::ZERO) };
+                    sweep = Some(self.begin_sweep(screens));
+                    rested = Instant::now() + gap;
                 }
                 Some(swept) = OptionFuture::from(sweep.as_mut()) => {
                     sweep = None;

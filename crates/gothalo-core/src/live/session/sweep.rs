@@ -19,9 +19,9 @@ const READ_AHEAD: Duration = Duration::from_millis(20);
 pub(super) struct Swept(HashMap<PaneId, Seen>, Instant);
 
 impl Session {
-    pub(super) fn begin_sweep(&mut self) -> BoxFuture<'static, Swept> {
+    pub(super) fn begin_sweep(&mut self, screens: usize) -> BoxFuture<'static, Swept> {
         let when = Instant::now() + READ_AHEAD;
-        let due = self.tracker.due(when).take(READS_AT_ONCE);
+        let due = self.tracker.due(when).take(screens);
         self.sweeping = due
             .map(|agent| (agent.info().pane_id.clone(), agent.seq()))
             .collect();
