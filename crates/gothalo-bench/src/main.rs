@@ -74,6 +74,9 @@ enum Role {
         body: PathBuf,
         headers: Vec<String>,
     },
+    /// Be a program that takes a while to echo.
+    #[command(hide = true)]
+    Slow,
 }
 
 impl Args {
@@ -84,13 +87,16 @@ impl Args {
 
 fn main() -> Result<ExitCode> {
     let mut args = Args::parse();
-    if let Some(Role::Bare {
-        port,
-        body,
-        headers,
-    }) = &args.role
-    {
-        return bare::serve(*port, body, headers).map(|never| match never {});
+    match &args.role {
+        Some(Role::Bare {
+            port,
+            body,
+            headers,
+        }) => {
+            return bare::serve(*port, body, headers).map(|never| match never {});
+        }
+        Some(Role::Slow) => return measure::echo::slowly().map(|()| ExitCode::SUCCESS),
+        None => {}
     }
     let own = std::env::current_exe()?;
     args.gothalo.get_or_insert(own.with_file_name("gothalo"));

@@ -1,13 +1,13 @@
 //! Who is measured at what, and in which order.
 //!
-//! While a delay is timed, only one contender runs, so that they do not fight for the cores. Its
-//! floor runs beside it, and the two take turns.
+//! While a delay is timed, only one contender is at work, so that they do not fight for the cores.
+//! Those whose figures lie close together take turns.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use futures_util::future::join_all;
+use futures_util::future::{OptionFuture, join_all, try_join_all};
 
 use crate::contender::{Contender, Kind, version};
 use crate::measure::echo::{TYPING, Terminal, Way};
@@ -25,6 +25,7 @@ const HERD: usize = 30;
 const CHANGE_GAP: Duration = Duration::from_millis(37);
 /// The same for a server that polls, which must see each change before that agent's next.
 const POLLED_GAP: Duration = Duration::from_millis(200);
+const KEYS_A_TURN: usize = 10;
 
 /// How much of everything is measured.
 struct Sizes {
@@ -84,10 +85,12 @@ pub(crate) async fn run(args: &Args) -> Result<Report> {
     {
         let stage = Stage::start(field.host, run.sizes.agents, 1).await?;
         for (who, kind) in &field.servers {
-            let floor = ttyd.filter(|_| *who == Who::BuiltIn);
-            let outcome = run.timed(&stage, field, *who, *kind, floor).await;
+            let outcome = run.timed(&stage, field, *who, *kind).await;
             run.excuse_a_rival(*who, outcome)?;
         }
+    }
+    for field in fields.iter().filter(|_| args.wants(Part::Echo)) {
+        run.echoes(field, ttyd).await?;
     }
     if args.wants(Part::Idle) {
         run.idle(&fields).await?;
@@ -173,7 +176,6 @@ impl<'a> Run<'a> {
         field: &Field<'_>,
         who: Who,
         kind: Kind<'_>,
-        ttyd: Option<Kind<'_>>,
     ) -> Result<()> {
         let server = Contender::start(kind, stage).await?;
         let (is_ours, samples) = (matches!(kind, Kind::Gothalo(_)), self.sizes.samples);
@@ -193,26 +195,10 @@ impl<'a> Run<'a> {
         }
         let mut peak = 0.0;
         if self.args.wants(Part::Echo) {
-            let floor = match ttyd {
-                Some(ttyd) => Some(Contender::start(ttyd, stage).await?),
-                None => None,
-            };
-            let mut terminals = Vec::new();
-            for (who, server) in [(who, Some(&server)), (Who::Ttyd, floor.as_ref())] {
-                if let Some(server) = server {
-                    let terminal = Terminal::open(server, &stage.terminals[0]).await?;
-                    terminals.push((who, terminal, Vec::new()));
-                }
-            }
-            for _ in 0..ROUNDS {
-                for (_, terminal, times) in &mut terminals {
-                    times.extend(terminal.type_keys(samples / 2 / ROUNDS, TYPING).await?);
-                }
-            }
+            // These keys count only for its memory. `echoes` times them.
+            let mut terminal = Terminal::open(&server, &stage.terminals[0]).await?;
+            terminal.type_keys(samples / 10, TYPING).await?;
             peak = peak_memory(server.pid)?;
-            for (who, _, times) in terminals {
-                self.report.add(What::Echo, who, &times);
-            }
         }
         if self.args.wants(Part::Approve) && is_ours {
             let times = approve::measure(stage, &server, samples.div_ceil(60)).await?;
@@ -225,6 +211,69 @@ impl<'a> Run<'a> {
         let [peak, own] = [peak_memory(server.pid)?.max(peak), own_memory(server.pid)?];
         self.report.add(What::Memory, who, &[peak]);
         self.report.add(What::OwnMemory, who, &[own]);
+        Ok(())
+    }
+
+    /// The machine's speed drifts by more than these differ, so they take turns. Each has a host of its
+    /// own, since Herdr draws every open terminal for each frame.
+    async fn echoes(&mut self, field: &Field<'_>, ttyd: Option<Kind<'_>>) -> Result<()> {
+        let floor = match field.host {
+            Host::BuiltIn(_) => ttyd.map(|ttyd| (Who::Ttyd, Some(ttyd))),
+            Host::Herdr(_) => Some((field.direct, None)),
+        };
+        let servers = field.servers.iter().map(|(who, kind)| (*who, Some(*kind)));
+        let mut desks = Vec::new();
+        for (who, kind) in servers.chain(floor) {
+            let stage = Stage::start(field.host, self.sizes.agents, 1).await?;
+            let server = OptionFuture::from(kind.map(|kind| Contender::start(kind, &stage)));
+            let server = self.excuse_a_rival(who, server.await.transpose())?;
+            desks.extend(server.map(|server| (who, server, stage)));
+        }
+        self.take_turns(What::Echo, &desks).await?;
+        // Whether a key's echo catches Herdr's next frame depends on how soon it comes.
+        if let Host::Herdr(_) = field.host {
+            self.take_turns(What::SlowEcho, &desks).await?;
+        }
+        Ok(())
+    }
+
+    async fn take_turns(
+        &mut self,
+        what: What,
+        desks: &[(Who, Option<Contender<'_>>, Stage)],
+    ) -> Result<()> {
+        let mut typists = Vec::new();
+        for (who, server, stage) in desks {
+            let pane = match what {
+                What::SlowEcho => stage.slow_terminal().await?,
+                _ => stage.terminals[0].clone(),
+            };
+            let opened = match server {
+                Some(server) => Terminal::open(server, &pane).await,
+                None => Way::direct(stage).open(&pane).await,
+            };
+            let opened = self.excuse_a_rival(*who, opened)?;
+            typists.extend(opened.map(|terminal| (*who, terminal, Some(Vec::new()))));
+        }
+        // Nobody may go unread for long, or its server would take it for absent.
+        let settle = self.sizes.settle;
+        try_join_all(typists.iter_mut().map(|it| it.1.rest(settle))).await?;
+        for _ in 0..self.sizes.samples / KEYS_A_TURN {
+            for (who, terminal, kept) in &mut typists {
+                if let Some(mut times) = kept.take() {
+                    let typed = terminal.type_keys(KEYS_A_TURN, TYPING).await;
+                    *kept = self.excuse_a_rival(*who, typed)?.map(|more| {
+                        times.extend(more);
+                        times
+                    });
+                }
+            }
+        }
+        for (who, _, times) in typists {
+            if let Some(times) = times {
+                self.report.add(what, who, &times);
+            }
+        }
         Ok(())
     }
 
@@ -314,7 +363,7 @@ impl<'a> Run<'a> {
         let type_by = |way| echo::type_in_all(way, &stage.terminals, load.settle, time);
         // Herdr draws all its terminals on one thread, so it has a curve of its own.
         if who == Who::Herdr {
-            let typists = type_by(Way::Direct(stage.client.clone(), stage.cli()));
+            let typists = type_by(Way::direct(&stage));
             let ((), echoes) = tokio::try_join!(status::stir(&stage, load), typists)?;
             self.report
                 .add(What::LoadedEcho(large), field.direct, &echoes);

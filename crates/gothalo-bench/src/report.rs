@@ -9,6 +9,7 @@ use crate::measure::ROUNDS;
 pub(crate) enum What {
     Status,
     Echo,
+    SlowEcho,
     Approve,
     /// Requests a second, by whether the client takes gzip.
     Throughput(bool),
@@ -152,6 +153,7 @@ impl fmt::Display for What {
         match *self {
             Self::Status => write!(f, "Status to frame, ms"),
             Self::Echo => write!(f, "Key to echo, ms"),
+            Self::SlowEcho => write!(f, "The same, of a program that takes 2 ms"),
             Self::Approve => write!(f, "Approval to key, ms"),
             Self::Throughput(gzip) => write!(f, "Snapshots a second, {}", coding(gzip)),
             Self::SnapshotTime => write!(f, "One of those, gzip, ms"),

@@ -114,6 +114,13 @@ impl Stage {
         self.home.path()
     }
 
+    /// A pane like those of `terminals`, whose program takes a while over each key.
+    pub(crate) async fn slow_terminal(&self) -> Result<Pane> {
+        std::os::unix::fs::symlink(std::env::current_exe()?, self.home().join("bin/bench"))?;
+        let script = ECHO.replace("exec cat", "exec bench slow");
+        Ok(self.run(self.home(), &script, "<ready>").await?.0)
+    }
+
     /// A new directory in the home.
     pub(crate) fn scratch(&self) -> Result<PathBuf> {
         Ok(tempfile::tempdir_in(self.home())?.keep())

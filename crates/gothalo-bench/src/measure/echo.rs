@@ -1,5 +1,6 @@
 //! From sending a key until the client has read it back from `cat`.
 
+use std::io::{Read, Write, stdin, stdout};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
@@ -15,7 +16,7 @@ use tokio_tungstenite::tungstenite::Message;
 
 use super::{milliseconds, uneven};
 use crate::contender::{Contender, Kind};
-use crate::stage::Pane;
+use crate::stage::{Pane, Stage};
 use crate::wire::{Address, Http, PATIENCE, Socket};
 
 /// Between the keys of a very fast typist. It is longer than Herdr's 16 ms between frames.
@@ -44,16 +45,23 @@ pub(crate) enum Way {
 }
 
 impl Way {
-    async fn open(&self, pane: &Pane) -> Result<Terminal> {
-        match self {
-            Self::Bridge(address) => Terminal::resized(address, &attach_path(pane)).await,
+    pub(crate) fn direct(stage: &Stage) -> Self {
+        Self::Direct(stage.client.clone(), stage.cli())
+    }
+
+    /// Opens it at 80 by 24, and types until it echoes.
+    pub(crate) async fn open(&self, pane: &Pane) -> Result<Terminal> {
+        let mut terminal = match self {
+            Self::Bridge(address) => Terminal::resized(address, &attach_path(pane)).await?,
             Self::Direct(client, cli) => {
                 let stream =
                     TerminalStream::open(client, Some(cli), &pane.id.as_str().into()).await?;
                 stream.handle().resize(80, 24).await?;
-                Ok(Terminal::Direct(stream))
+                Terminal::Direct(stream)
             }
-        }
+        };
+        terminal.type_keys(WARM_UP, TYPING).await?;
+        Ok(terminal)
     }
 }
 
@@ -91,18 +99,22 @@ impl Terminal {
         Ok(Self::Streamed(Box::new(socket), ""))
     }
 
+    /// Types nothing for this long.
+    pub(crate) async fn rest(&mut self, time: Duration) -> Result<()> {
+        if let Self::Polled(..) = self {
+            sleep(time).await;
+            return Ok(());
+        }
+        // Nothing contains NUL, so this only answers pings and drains repaints.
+        timeout(time, self.read_until("\0")).await.unwrap_or(Ok(()))
+    }
+
     /// Milliseconds for each key.
     pub(crate) async fn type_keys(&mut self, keys: usize, gap: Duration) -> Result<Vec<f64>> {
         let mut samples = Vec::new();
         for n in 0..keys {
-            let (key, pause) = (fresh_key(), uneven(gap, n));
-            match self {
-                // Nothing contains NUL, so this only answers pings and drains repaints.
-                Self::Streamed(..) | Self::Direct(_) => timeout(pause, self.read_until("\0"))
-                    .await
-                    .unwrap_or(Ok(()))?,
-                Self::Polled(..) => sleep(pause).await,
-            }
+            let key = fresh_key();
+            self.rest(uneven(gap, n)).await?;
             let sent = Instant::now();
             match self {
                 Self::Streamed(socket, prefix) => {
@@ -165,7 +177,6 @@ pub(crate) async fn type_in_all(
         let (way, count) = (&way, panes.len() as f64);
         let typists = panes.iter().zip(0..).map(|(pane, n)| async move {
             let mut terminal = way.open(pane).await?;
-            terminal.type_keys(WARM_UP, TYPING).await?;
             sleep_until((start + EASY_TYPING.mul_f64(f64::from(n) / count)).into()).await;
             terminal.type_keys(keys as usize, EASY_TYPING).await
         });
@@ -178,6 +189,17 @@ pub(crate) async fn type_in_all(
             .block_on(all)
     })
     .await?
+}
+
+/// Is `cat`, but takes as long over a key as a program might that draws its screen anew.
+pub(crate) fn slowly() -> Result<()> {
+    let mut keys = [0; 64];
+    while let count @ 1.. = stdin().read(&mut keys)? {
+        std::thread::sleep(Duration::from_millis(2));
+        stdout().write_all(&keys[..count])?;
+        stdout().flush()?;
+    }
+    Ok(())
 }
 
 fn attach_path(pane: &Pane) -> String {
