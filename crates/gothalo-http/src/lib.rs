@@ -31,6 +31,7 @@
 mod app;
 mod auth;
 mod compact;
+mod connection;
 mod cors;
 mod extract;
 mod front;

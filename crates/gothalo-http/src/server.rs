@@ -1,23 +1,17 @@
 //! Accepts connections, within limits, until the bridge stops.
 
-use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::FutureExt;
 use gothalo_core::Bridge;
-use hyper::body::Incoming;
 use hyper::server::conn::http1;
-use hyper::service::service_fn;
-use hyper_util::rt::{TokioIo, TokioTimer};
-use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, copy, sink};
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
-use crate::Tls;
 use crate::front::Front;
-use crate::unread::Unread;
+use crate::{Tls, connection};
 
 /// HTTP connections at once. Past this a new one is closed at once.
 const MAX_CONNECTIONS: usize = 2048;
@@ -29,8 +23,6 @@ const HANDSHAKE_TIME: Duration = Duration::from_secs(10);
 const MAX_HEAD: usize = 64 * 1024;
 /// For replies in progress once the bridge stops.
 const DRAIN_TIME: Duration = Duration::from_secs(10);
-/// For a client to stop sending once the last reply is out.
-const LINGER: Duration = Duration::from_secs(1);
 /// After a failed accept, which usually means that descriptors have run out.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
@@ -60,7 +52,7 @@ pub async fn serve(listener: TcpListener, bridge: Bridge, config: HttpConfig) {
         tokio::select! {
             accepted = listener.accept() => match accepted {
                 Ok(_) if connections.len() >= MAX_CONNECTIONS => {}
-                Ok((stream, _)) => drop(connections.spawn(connection(stream, Arc::clone(&front)))),
+                Ok((stream, _)) => drop(connections.spawn(admit(stream, Arc::clone(&front)))),
                 Err(error) => {
                     tracing::warn!(%error, "could not accept a connection");
                     sleep(ACCEPT_PAUSE).await;
@@ -79,7 +71,7 @@ pub async fn serve(listener: TcpListener, bridge: Bridge, config: HttpConfig) {
     .await;
 }
 
-async fn connection(stream: TcpStream, front: Arc<Front>) {
+async fn admit(stream: TcpStream, front: Arc<Front>) {
     // Key presses and events are small, and must not wait to be batched.
     let _ = stream.set_nodelay(true);
     let local = stream.local_addr().ok().map(LocalAddr);
@@ -100,34 +92,8 @@ async fn requests(
     local: Option<LocalAddr>,
     front: Arc<Front>,
 ) {
-    let service = service_fn(|request: http::Request<Incoming>| {
-        let (request, unread) = Unread::watch(request);
-        let answer = Arc::clone(&front).answer(request, local);
-        answer.map(|response| Ok::<_, Infallible>(unread.tell(response)))
-    });
-    let mut builder = http1::Builder::new();
-    builder
-        .timer(TokioTimer::new())
-        .header_read_timeout(HEAD_TIME)
-        .max_buf_size(MAX_HEAD);
-    let mut served = builder
-        .serve_connection(TokioIo::new(stream), service)
-        .with_upgrades();
-    // A connection that fails concerns only its client.
-    tokio::select! {
-        _ = &mut served => {}
-        () = front.bridge.stopping() => {
-            std::pin::Pin::new(&mut served).graceful_shutdown();
-            return drop(served.await);
-        }
-    }
-    // Closing with input unread resets the connection, and a client that is still sending a refused
-    // body would get a broken pipe in place of the reason.
-    if let Some(mut stream) = served.into_parts().map(|parts| parts.io.into_inner()) {
-        let linger = async {
-            stream.shutdown().await.ok();
-            copy(&mut stream, &mut sink()).await
-        };
-        let _ = timeout(LINGER, linger).await;
-    }
+    let mut limits = http1::Builder::new();
+    limits.header_read_timeout(HEAD_TIME).max_buf_size(MAX_HEAD);
+    let answer = |request| Arc::clone(&front).answer(request, local);
+    connection::serve(stream, limits, answer, front.bridge.stopping()).await;
 }

@@ -4,7 +4,7 @@
 
 mod gate;
 
-use std::convert::Infallible;
+use std::future::pending;
 use std::io;
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -28,8 +28,8 @@ use tokio_util::io::InspectReader;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use crate::connection;
 use crate::problem::Problem;
-use crate::unread::Unread;
 
 /// Connections and WebSockets of one preview. A browser opens six, and one for each tab's reloads.
 const MAX_CONNECTIONS: usize = 128;
@@ -116,17 +116,10 @@ impl Forwarder {
 
     async fn connection(self: Arc<Self>, stream: TcpStream, peer: IpAddr) {
         let _ = stream.set_nodelay(true);
-        let service = hyper::service::service_fn(move |request| {
-            let (request, unread) = Unread::watch(request);
-            let answer = Arc::clone(&self).answer(request, peer);
-            answer.map(|response| Ok::<_, Infallible>(unread.tell(response)))
-        });
-        let served = http1::Builder::new()
-            .timer(TokioTimer::new())
-            .header_read_timeout(HEAD_TIME)
-            .serve_connection(TokioIo::new(stream), service);
-        // A connection that fails concerns only its client.
-        let _ = served.with_upgrades().await;
+        let mut limits = http1::Builder::new();
+        limits.header_read_timeout(HEAD_TIME);
+        let answer = |request| Arc::clone(&self).answer(request, peer);
+        connection::serve(stream, limits, answer, pending::<()>()).await;
     }
 
     async fn answer(self: Arc<Self>, mut request: Request<Body>, peer: IpAddr) -> Response {

@@ -20,6 +20,8 @@ mod trust;
 
 use gothalo_core::{BridgeConfig, DEFAULT_SESSION};
 use gothalo_testkit::{FaultyLink, Home, TestBackend, TestBridge};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::TcpStream;
 
 /// A bridge that reaches its backend through a link that the test controls.
 async fn linked() -> (TestBridge, FaultyLink) {
@@ -44,4 +46,19 @@ async fn linked_with(adjust: fn(&mut BridgeConfig, &Home)) -> (TestBridge, Fault
         .await,
         link,
     )
+}
+
+/// The reply to a request without a token, whose body can still be sent afterwards.
+async fn refused_while_sending(addr: &str) -> String {
+    let mut stream = TcpStream::connect(addr).await.unwrap();
+    let head = b"POST /send HTTP/1.1\r\nContent-Length: 1000\r\n\r\n";
+    stream.write_all(head).await.unwrap();
+    let mut said = String::new();
+    stream.read_to_string(&mut said).await.unwrap();
+    // A closed socket answers the first of these with a reset. Nothing here yields to the bridge,
+    // which shares this thread, so its time cannot run out.
+    for _ in 0..100 {
+        assert_eq!(stream.try_write(b"x").unwrap(), 1);
+    }
+    said
 }

@@ -158,6 +158,15 @@ async fn only_its_own_token_opens_a_preview_and_the_server_never_sees_it() {
 }
 
 #[tokio::test]
+async fn a_browser_may_go_on_sending_a_body_that_was_refused() {
+    let desk = Desk::open(OUTSIDE, LONG).await;
+    let _server = mirror(&desk, "127.0.0.1").await;
+    let browser = Browser::open(&desk, &desk.bridge.phone).await;
+    let said = crate::refused_while_sending(&browser.client.addr).await;
+    assert!(said.starts_with("HTTP/1.1 401"), "{said}");
+}
+
+#[tokio::test]
 async fn a_preview_follows_the_pane_and_not_the_port() {
     let desk = Desk::open(OUTSIDE, LONG).await;
     // Vite listens on the IPv6 loopback where there is one.

@@ -109,17 +109,8 @@ async fn a_reply_says_that_its_connection_ends_only_if_the_body_was_left_unread(
 #[tokio::test]
 async fn a_client_may_go_on_sending_a_body_that_was_refused() {
     let bridge = TestBridge::start().await;
-    let mut stream = TcpStream::connect(&bridge.phone.addr).await.unwrap();
-    let head = b"POST /send HTTP/1.1\r\nContent-Length: 1000\r\n\r\n";
-    stream.write_all(head).await.unwrap();
-    let mut said = String::new();
-    stream.read_to_string(&mut said).await.unwrap();
+    let said = crate::refused_while_sending(&bridge.phone.addr).await;
     assert!(said.starts_with("HTTP/1.1 401"), "{said}");
-    // A closed socket answers the first of these with a reset. Nothing here yields to the bridge,
-    // which shares this thread, so its time cannot run out.
-    for _ in 0..100 {
-        assert_eq!(stream.try_write(b"x").unwrap(), 1);
-    }
 }
 
 #[tokio::test]
