@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::{Read, Write};
 use std::os::unix::net::UnixStream;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Output};
 
 use gothalo_core::DEFAULT_SESSION;
@@ -61,6 +61,18 @@ impl Program {
         let output = self.output(args).await;
         assert_eq!(output.status.code(), Some(1), "{args:?}: {output:?}");
         String::from_utf8(output.stderr).unwrap()
+    }
+
+    /// The address that this `gothalo serve` notes for other commands, which needs no log.
+    pub async fn address_of(&self, bridge: &mut Child) -> String {
+        let note = self.home.path().join(".gothalo/running.json");
+        eventually("the bridge to listen", async || {
+            assert_eq!(bridge.try_wait().unwrap(), None, "the bridge did not start");
+            let running: Value = serde_json::from_slice(&fs::read(&note).ok()?).ok()?;
+            let address = running["address"].as_str().map(str::to_owned);
+            address.filter(|_| running["pid"] == bridge.id().unwrap())
+        })
+        .await
     }
 
     /// Where the built-in host of this home listens.
@@ -133,10 +145,7 @@ impl Daemon {
         let (child, addr) = serve(&program).await;
         let printed = program.stdout(&["pair"]).await;
         let payload: Value = serde_json::from_str(printed.lines().last().unwrap()).unwrap();
-        let body = json!({ "code": payload["code"], "device_name": "Test phone" });
-        let paired = Phone::new(&addr, "").post("/pair", body).await.json();
-        let mut phone = Phone::new(&addr, paired["bearer"].as_str().unwrap());
-        paired["id"].as_str().unwrap().clone_into(&mut phone.id);
+        let phone = Phone::redeem(&addr, payload["code"].as_str().unwrap(), "Test phone").await;
         Self {
             phone,
             backend,
@@ -163,12 +172,8 @@ impl Daemon {
 
     /// What the bridge has logged since it last started.
     pub fn log(&self) -> String {
-        log(&self.program)
+        fs::read_to_string(self.program.home.path().join("serve.log")).unwrap()
     }
-}
-
-fn log(program: &Program) -> String {
-    fs::read_to_string(program.home.path().join("serve.log")).unwrap()
 }
 
 async fn serve(program: &Program) -> (Child, String) {
@@ -178,17 +183,18 @@ async fn serve(program: &Program) -> (Child, String) {
         .stderr(stderr)
         .spawn()
         .unwrap();
-    let addr = eventually("the bridge to listen", async || {
-        assert!(child.try_wait().unwrap().is_none(), "{}", log(program));
-        Some(
-            log(program)
-                .split_once("listening on http://")?
-                .1
-                .split_once('\n')?
-                .0
-                .to_owned(),
-        )
-    })
-    .await;
+    let addr = listening(&mut child, &program.home.path().join("serve.log")).await;
     (child, addr)
+}
+
+/// The address of a `gothalo serve` that writes to this log, once it says that it listens.
+pub async fn listening(child: &mut Child, log: &Path) -> String {
+    eventually("the bridge to listen", async || {
+        let ended = child.try_wait().unwrap();
+        let said = fs::read_to_string(log).unwrap();
+        assert!(ended.is_none(), "{said}");
+        let (url, _) = said.split_once("listening on ")?.1.split_once('\n')?;
+        Some(url.split_once("://")?.1.to_owned())
+    })
+    .await
 }

@@ -32,7 +32,7 @@ mod wait;
 
 pub use backend::TestBackend;
 pub use bridge::{ADMIN_TOKEN, ALLOWED_ORIGIN, SessionList, TestBridge};
-pub use daemon::{Daemon, Program};
+pub use daemon::{Daemon, Program, listening};
 pub use emulator::Emulator;
 pub use home::{Home, herdr_bin};
 pub use link::FaultyLink;

@@ -8,7 +8,7 @@ use gothalo_http::HttpClient;
 use http::{HeaderMap, Request};
 use serde_json::{Value, json};
 use tokio::net::TcpStream;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout, timeout_at};
 use tokio_tungstenite::tungstenite::Error;
 pub use tokio_tungstenite::tungstenite::Message;
 use tokio_tungstenite::tungstenite::client::IntoClientRequest;
@@ -108,13 +108,16 @@ impl Phone {
     /// The same, on terms such as `{"read_only": true}`.
     pub async fn pair_on(&self, name: &str, terms: Value) -> Self {
         let code = self.post("/admin/pairing", terms).await.json()["code"].clone();
-        let paired = Self::new(&self.addr, "")
-            .post("/pair", json!({ "code": code, "device_name": name }))
-            .await
-            .json();
+        Self::redeem(&self.addr, code.as_str().unwrap(), name).await
+    }
+
+    /// Pairs a new device with this code.
+    pub async fn redeem(addr: &str, code: &str, name: &str) -> Self {
+        let request = json!({ "code": code, "device_name": name });
+        let paired = Self::new(addr, "").post("/pair", request).await.json();
         Self {
             id: paired["id"].as_str().unwrap().to_owned(),
-            ..Self::new(&self.addr, paired["bearer"].as_str().unwrap())
+            ..Self::new(addr, paired["bearer"].as_str().unwrap())
         }
     }
 
@@ -272,8 +275,10 @@ impl PhoneSocket {
 
     /// The next text, binary or close message.
     pub async fn next(&mut self) -> Message {
+        // Pings do not put this off, or a terminal's would for ever.
+        let deadline = Instant::now() + PATIENCE;
         loop {
-            match timeout(PATIENCE, self.0.next())
+            match timeout_at(deadline, self.0.next())
                 .await
                 .expect("no frame came")
                 .expect("the socket ended")
@@ -320,12 +325,16 @@ impl PhoneSocket {
 
     /// Skips to the close, and gives its code and reason.
     pub async fn closed(&mut self) -> (u16, String) {
-        loop {
-            if let Message::Close(frame) = self.next().await {
-                return frame.map_or((1005, String::new()), |frame| {
-                    (frame.code.into(), frame.reason.to_string())
-                });
+        let close = async {
+            loop {
+                if let Message::Close(frame) = self.next().await {
+                    return frame;
+                }
             }
-        }
+        };
+        let frame = timeout(PATIENCE, close).await.expect("it stayed open");
+        frame.map_or((1005, String::new()), |frame| {
+            (frame.code.into(), frame.reason.to_string())
+        })
     }
 }

@@ -9,10 +9,7 @@ use crate::program;
 async fn pair(daemon: &Daemon, args: &[&str], name: &str) -> (Value, Phone) {
     let printed = daemon.program.stdout(&[&["pair"], args].concat()).await;
     let payload: Value = serde_json::from_str(printed.lines().last().unwrap()).unwrap();
-    let body = json!({ "code": payload["code"], "device_name": name });
-    let paired = daemon.phone.post("/pair", body).await.json();
-    let mut phone = Phone::new(&daemon.phone.addr, paired["bearer"].as_str().unwrap());
-    phone.id = paired["id"].as_str().unwrap().to_owned();
+    let phone = Phone::redeem(&daemon.phone.addr, payload["code"].as_str().unwrap(), name).await;
     (payload, phone)
 }
 

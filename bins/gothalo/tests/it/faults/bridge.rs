@@ -1,11 +1,10 @@
 //! The `gothalo serve` process.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::path::PathBuf;
 
-use gothalo_testkit::{Program, eventually};
+use gothalo_testkit::Program;
 use rustix::process::Pid;
-use serde_json::Value;
 use tokio::process::Child;
 
 use super::wire::Wire;
@@ -20,14 +19,7 @@ impl Bridge {
             .open(log_path(program));
         let mut command = program.command(&["serve", "--addr", "127.0.0.1:0"]);
         let mut child = command.stderr(log.unwrap()).spawn().unwrap();
-        let note = program.home.path().join(".gothalo/running.json");
-        let address = eventually("the bridge to listen", async || {
-            assert_eq!(child.try_wait().unwrap(), None, "the bridge did not start");
-            let running: Value = serde_json::from_slice(&fs::read(&note).ok()?).ok()?;
-            let address = running["address"].as_str()?.parse().ok();
-            address.filter(|_| running["pid"] == child.id().unwrap())
-        });
-        let address = address.await;
+        let address = program.address_of(&mut child).await.parse().unwrap();
         *wire.address.write().await = Some(address);
         Self(child)
     }

@@ -2,9 +2,8 @@
 
 use std::process::Stdio;
 
-use gothalo_testkit::{Daemon, Phone, Program, eventually};
+use gothalo_testkit::{Daemon, Phone};
 use rustix::process::Signal;
-use serde_json::Value;
 use tokio::net::{TcpStream, UnixStream};
 
 use crate::program;
@@ -15,8 +14,8 @@ async fn a_low_limit_on_open_files_is_raised() {
     let mut command = program.home.command("sh");
     let script = r#"ulimit -Sn 64 && exec "$0" serve --addr 127.0.0.1:0"#;
     command.args(["-c", script]).arg(&program.path);
-    let _bridge = command.stderr(Stdio::null()).spawn().unwrap();
-    let address = &address(&program).await;
+    let mut bridge = command.stderr(Stdio::null()).spawn().unwrap();
+    let address = &program.address_of(&mut bridge).await;
 
     // These would be closed after a minute, and make room, so the answer must come while they are open.
     let mut idle = Vec::new();
@@ -24,7 +23,10 @@ async fn a_low_limit_on_open_files_is_raised() {
         idle.push(TcpStream::connect(address).await.unwrap());
     }
     Phone::new(address, "").get("/healthz").await.json();
-    let is_open = |it: &TcpStream| it.try_read(&mut [0]).is_err();
+    let is_open = |it: &TcpStream| {
+        it.try_read(&mut [0])
+            .is_err_and(|it| it.kind() == std::io::ErrorKind::WouldBlock)
+    };
     assert!(idle.iter().all(is_open));
 }
 
@@ -67,18 +69,9 @@ async fn a_log_that_cannot_be_written_stops_nothing() {
         .open("/dev/full")
         .unwrap();
     let mut command = program.command(&["serve", "--addr", "127.0.0.1:0"]);
-    let _bridge = command.stderr(full).spawn().unwrap();
-    Phone::new(address(&program).await, "")
+    let mut bridge = command.stderr(full).spawn().unwrap();
+    Phone::new(program.address_of(&mut bridge).await, "")
         .get("/healthz")
         .await
         .json();
-}
-
-async fn address(program: &Program) -> String {
-    let note = program.home.path().join(".gothalo/running.json");
-    let running: Value = eventually("the bridge to listen", async || {
-        serde_json::from_slice(&std::fs::read(&note).ok()?).ok()
-    })
-    .await;
-    running["address"].as_str().unwrap().to_owned()
 }

@@ -1,10 +1,10 @@
 //! Clients, disks and agents that stall. Each test takes as long as its limit, and does no work meanwhile.
 
-use std::fs::File;
+use std::process::Stdio;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use gothalo_testkit::{Daemon, PATIENCE, eventually};
+use gothalo_testkit::{Daemon, PATIENCE};
 use serde_json::json;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
@@ -108,23 +108,12 @@ async fn a_tls_handshake_that_stalls_is_closed() {
     let program = super::cap::program();
     let made = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
     let pem = made.cert.pem() + &made.signing_key.serialize_pem();
-    let home = &program.home;
-    let (pem, log) = (home.write("tls.pem", pem), home.write("tls.log", ""));
+    let pem = program.home.write("tls.pem", pem);
     let mut serve = program.command(&["serve", "--addr", "127.0.0.1:0"]);
     serve.env("GOTHALO_TLS_CERT", &pem);
     serve.env("GOTHALO_TLS_KEY", &pem);
-    let _child = serve.stderr(File::create(&log).unwrap()).spawn().unwrap();
-    let listening = async || {
-        let log = std::fs::read_to_string(&log).unwrap();
-        Some(
-            log.split_once("listening on https://")?
-                .1
-                .split_once('\n')?
-                .0
-                .to_owned(),
-        )
-    };
-    let addr = eventually("the bridge", listening).await;
+    let mut child = serve.stderr(Stdio::null()).spawn().unwrap();
+    let addr = program.address_of(&mut child).await;
     let stream = TcpStream::connect(addr).await.unwrap();
     // Sooner than the minute after which any silent connection is closed.
     let said = timeout(PATIENCE * 3 / 4, never_finish(stream, b"\x16", b""));

@@ -14,7 +14,7 @@ use std::fs::{self, File};
 use std::path::PathBuf;
 use std::process::{ExitStatus, Output, Stdio};
 
-use gothalo_testkit::{Phone, Program, eventually};
+use gothalo_testkit::{Phone, Program, listening};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tokio::process::Child;
@@ -63,14 +63,7 @@ impl Serving {
             .stdout(Stdio::null())
             .stderr(File::create(&log).unwrap());
         let mut child = command.spawn().unwrap();
-        let addr = eventually("the bridge to listen", async || {
-            let ended = child.try_wait().unwrap();
-            let said = fs::read_to_string(&log).unwrap();
-            assert!(ended.is_none(), "{said}");
-            let (url, _) = said.split_once("listening on ")?.1.split_once('\n')?;
-            Some(url.split_once("://")?.1.to_owned())
-        })
-        .await;
+        let addr = listening(&mut child, &log).await;
         Self { addr, child, log }
     }
 

@@ -3,7 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use gothalo_core::screen::{Answer, Focus, Input, Prompt, READERS, Reader, Reading, Screen};
+use gothalo_core::screen::{
+    Answer, Focus, Input, Prompt, READERS, Reader, Reading, Screen, reader,
+};
 
 /// One captured screen.
 pub(super) struct Fixture {
@@ -60,10 +62,18 @@ impl Fixture {
     }
 
     pub(super) fn prompt(&self) -> Option<Prompt> {
-        match self.read().focus {
-            Focus::Prompt(prompt) => Some(*prompt),
-            _ => None,
-        }
+        prompt_in(self.reader.kind(), &self.text)
+    }
+}
+
+pub(super) fn read(kind: &str, text: &str) -> Reading {
+    reader(kind).unwrap().read(&Screen::parse(text))
+}
+
+pub(super) fn prompt_in(kind: &str, text: &str) -> Option<Prompt> {
+    match read(kind, text).focus {
+        Focus::Prompt(prompt) => Some(*prompt),
+        _ => None,
     }
 }
 

@@ -3,9 +3,9 @@
 //! The older layouts are written by a model from descriptions, not captured.
 
 use gothalo_core::screen::Meaning::{AllowAlways, AllowOnce, Decline, Other};
-use gothalo_core::screen::{Focus, Meaning, Prompt, PromptKind, Reading, Screen, reader};
+use gothalo_core::screen::{Focus, Meaning, Prompt, PromptKind, Screen};
 
-use super::fixtures::Fixture;
+use super::fixtures::{Fixture, prompt_in, read};
 
 const RULE: &str = "────────────────────────────────────────────────────────────";
 const SHELL: &str = " Bash command
@@ -19,15 +19,8 @@ const SHELL: &str = " Bash command
       /home/dev/demo
    3. No, and tell Claude what to do differently (esc)";
 
-fn read(kind: &str, text: &str) -> Reading {
-    reader(kind).unwrap().read(&Screen::parse(text))
-}
-
 fn prompt(kind: &str, text: &str) -> Prompt {
-    match read(kind, text).focus {
-        Focus::Prompt(prompt) => *prompt,
-        other => panic!("{other:?} from:\n{text}"),
-    }
+    prompt_in(kind, text).unwrap_or_else(|| panic!("no prompt in:\n{text}"))
 }
 
 fn meanings(prompt: &Prompt) -> Vec<(u32, Meaning)> {

@@ -2,19 +2,12 @@
 
 use gothalo_core::screen::{Answer, Focus, Input, Prompt, PromptKind, Screen, reader};
 
-use super::fixtures::{Fixture, check_plans, text};
+use super::fixtures::{Fixture, check_plans, prompt_in as prompt, read, text};
 
 const KINDS: [&str; 3] = ["opencode", "hermes", "pi"];
 
 fn focus(kind: &str, text: &str) -> Focus {
-    reader(kind).unwrap().read(&Screen::parse(text)).focus
-}
-
-fn prompt(kind: &str, text: &str) -> Option<Prompt> {
-    match focus(kind, text) {
-        Focus::Prompt(prompt) => Some(*prompt),
-        _ => None,
-    }
+    read(kind, text).focus
 }
 
 fn fixtures() -> impl Iterator<Item = Fixture> {
