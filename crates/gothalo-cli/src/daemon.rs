@@ -28,11 +28,6 @@ impl Settings {
 
     /// Where the bridge is reached from this machine: where it says that it listens, or else where
     /// it is configured to.
-    pub(crate) fn local_address(&self) -> String {
-        self.endpoint().0
-    }
-
-    /// The same, with its scheme.
     pub(crate) fn local_url(&self) -> String {
         let (addr, tls) = self.endpoint();
         url(&addr, tls)

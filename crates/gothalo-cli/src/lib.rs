@@ -29,6 +29,7 @@ mod desk;
 mod devices;
 mod doctor;
 mod host;
+mod input;
 mod inspect;
 mod output;
 mod pair;

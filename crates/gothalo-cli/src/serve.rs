@@ -17,7 +17,7 @@ use crate::version::VERSION;
 use crate::{Presence, Settings};
 
 /// For 2,048 connections, 1,024 WebSockets, a call to the backend for each, and the terminals' streams.
-const OPEN_FILES: u64 = 8192;
+pub(crate) const OPEN_FILES: u64 = 8192;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -69,12 +69,13 @@ impl Flags {
             settings.addr = listen_address(addr.trim());
         }
         settings.tailscale |= self.tailscale;
-        for (flag, setting) in [
-            (&self.tls_cert, &mut settings.tls_cert),
-            (&self.tls_key, &mut settings.tls_key),
+        for (key, flag, setting) in [
+            ("transport.tls_cert", &self.tls_cert, &mut settings.tls_cert),
+            ("transport.tls_key", &self.tls_key, &mut settings.tls_key),
         ] {
             if let Some(path) = flag {
                 *setting = Some(user_path(path, &settings.env)?);
+                settings.relative_paths.retain(|it| *it != key);
             }
         }
         settings.check_public_url()?;

@@ -15,11 +15,9 @@ async fn open(desk: &Desk) -> (Phone, PathBuf) {
     let shown = desk.wrote("Enter gives another link").await;
     let link = shown.lines().find_map(|line| line.strip_prefix("http://"));
     let (addr, code) = link.unwrap().trim().split_once("/#pair=").unwrap();
-    let stranger = Phone::new(addr, "");
-    let paired = stranger.post("/pair", json!({ "code": code })).await.json();
     let (_, rest) = shown.split_once("Its files are in ").unwrap();
     (
-        Phone::new(addr, paired["bearer"].as_str().unwrap()),
+        Phone::redeem(addr, code, "").await,
         rest.split_once(',').unwrap().0.into(),
     )
 }
@@ -121,4 +119,16 @@ async fn it_says_why_it_cannot_listen() {
     let addr = taken.local_addr().unwrap().to_string();
     let said = program().failure(&["demo", "--addr", &addr]).await;
     assert!(said.contains(&addr), "{said}");
+}
+
+#[tokio::test]
+async fn it_warns_of_plain_http_only_beyond_loopback() {
+    let program = program();
+    for (addr, warns) in [("0.0.0.0:0", true), ("127.0.0.1:0", false)] {
+        let mut desk = Desk::open(&program, &["demo", "--addr", addr]);
+        let shown = desk.wrote("Enter gives another link").await;
+        desk.signal(Signal::TERM);
+        assert_eq!(desk.exit().await, 0);
+        assert_eq!(shown.contains("this is plain HTTP"), warns, "{shown}");
+    }
 }

@@ -1,19 +1,21 @@
 //! `config.json`: reading it, and adding to it without losing anything.
 
 use std::fs::{self, DirBuilder, File};
-use std::io::{ErrorKind, Read, Write};
+use std::io::{ErrorKind, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow};
+use jsonc_parser::cst::{CstObject, CstObjectProp, CstRootNode};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::keys;
 use crate::alerts::PushSettings;
+use crate::input::read_text;
 
-/// Bytes in the file. A real one has a thousandth of this.
-const MAX_FILE: u64 = 1024 * 1024;
+/// MiB in the file. A real one has a thousandth of this.
+const FILE_MIB: u64 = 1;
 
 /// The file's keys. Its default value, as JSON, is the list of keys and of their types.
 #[derive(Default, Serialize, Deserialize)]
@@ -42,7 +44,7 @@ pub(super) struct Transport {
 
 /// The keys, and a warning for each that has no effect. A file that is missing or blank has none.
 pub(super) fn read(path: &Path) -> Result<(ConfigFile, Vec<String>)> {
-    let (text, _) = parse(path)?;
+    let text = json_text(path)?;
     let (known, warnings) =
         keys::sift(&text, &json!(ConfigFile::default())).with_context(|| invalid(path))?;
     let placed = |warning| format!("{}, {warning}", path.display());
@@ -56,26 +58,18 @@ fn invalid(path: &Path) -> String {
     format!("{} is not a valid configuration", path.display())
 }
 
-fn parse(path: &Path) -> Result<(String, Value)> {
-    let mut bytes = Vec::new();
-    match File::open(path).and_then(|file| file.take(MAX_FILE + 1).read_to_end(&mut bytes)) {
-        Err(error) if error.kind() == ErrorKind::NotFound => {}
-        read => drop(read.with_context(|| format!("cannot read {}", path.display()))?),
+/// The file's text, which is strict JSON.
+fn json_text(path: &Path) -> Result<String> {
+    let text = match File::open(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
+        Err(error) => Err(error.into()),
+        Ok(file) => read_text(file, FILE_MIB),
+    };
+    let text = text.with_context(|| format!("cannot read {}", path.display()))?;
+    if text.trim().is_empty() {
+        return Ok("{}\n".to_owned());
     }
-    // The size comes first, since the limit may fall inside a character.
-    ensure!(
-        bytes.len() as u64 <= MAX_FILE,
-        "{}: it is over 1 MiB",
-        invalid(path)
-    );
-    let Ok(text) = String::from_utf8(bytes) else {
-        bail!("{}: save it as UTF-8", invalid(path))
-    };
-    let text = match text.trim_start_matches('\u{feff}') {
-        blank if blank.trim().is_empty() => "{}",
-        text => text,
-    };
-    let value = serde_json::from_str(text).map_err(|error| {
+    serde_json::from_str::<Value>(&text).map_err(|error| {
         // serde_json says only what it expected there.
         let line = text.lines().nth(error.line().saturating_sub(1));
         let rest = line.and_then(|line| line.get(error.column().saturating_sub(1)..));
@@ -86,24 +80,28 @@ fn parse(path: &Path) -> Result<(String, Value)> {
         };
         anyhow!("{}: {error}{hint}", invalid(path))
     })?;
-    Ok((text.to_owned(), value))
+    Ok(text)
 }
 
-/// Sets keys such as `push.project_id`, and keeps every other.
+/// Sets keys such as `push.project_id`, and leaves the rest of the text as it is.
 pub(crate) fn save(path: &Path, changes: &[(&str, &str)]) -> Result<()> {
-    let (_, mut all) = parse(path)?;
+    let root = CstRootNode::parse(&json_text(path)?, &Default::default())?;
     for (key, value) in changes {
-        let mut place = &mut all;
-        for name in key.split('.') {
-            ensure!(place.is_object() || place.is_null(), invalid(path));
-            let mut written = place.as_object().into_iter().flat_map(|keys| keys.keys());
-            let written = written.rfind(|written| written.eq_ignore_ascii_case(name));
-            let name = written.map_or(name, String::as_str).to_owned();
-            place = &mut place[name];
-        }
-        *place = (*value).into();
+        let mut names = key.split('.');
+        let name = names.next_back().unwrap_or(key);
+        let inner = |section, name| property(&section, name).object_value_or_set();
+        let section = names.fold(root.object_value_or_set(), inner);
+        property(&section, name).set_value((*value).into());
     }
-    write_private(path, &format!("{all:#}\n"))
+    write_private(path, &root.to_string())
+}
+
+/// The one of this name that counts when the file is read, or else a new one.
+fn property(section: &CstObject, name: &str) -> CstObjectProp {
+    let written = |it: &CstObjectProp| it.name()?.decoded_value().ok();
+    let is_it = |it: &CstObjectProp| written(it).is_some_and(|it| it.eq_ignore_ascii_case(name));
+    let last = section.properties().into_iter().rfind(is_it);
+    last.unwrap_or_else(|| section.append(name, "".into()))
 }
 
 /// Replaces a file in one step, readable only by its owner.

@@ -84,7 +84,10 @@ impl Sieve<'_> {
             let key = key.trim_start_matches('.');
             let value = self.value(property.value, model, key)?;
             match (known.get_mut(&name), value) {
-                (Some(Value::Object(earlier)), Value::Object(more)) => earlier.extend(more),
+                (Some(Value::Object(earlier)), Value::Object(more)) => {
+                    earlier.extend(more);
+                    self.warn(start, |_| format!("{key} is there again, and its keys win"));
+                }
                 (Some(earlier), value) => {
                     *earlier = value;
                     self.warn(start, |_| format!("{key} is set again, and this one wins"));

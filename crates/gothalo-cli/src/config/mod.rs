@@ -53,7 +53,7 @@ pub struct Settings {
     pub env: Environment,
     /// What was set and has no effect, or not the one that was meant.
     pub(crate) warnings: Vec<String>,
-    /// The file's keys whose paths depend on the working directory.
+    /// The file's keys that are in use, and whose paths depend on the working directory.
     pub(crate) relative_paths: Vec<&'static str>,
 }
 
@@ -96,16 +96,29 @@ impl ConfigArg {
             ));
         }
         let paths = [
-            ("data_dir", keys.data_dir.as_str()),
-            ("transport.tls_cert", &transport.tls_cert),
-            ("transport.tls_key", &transport.tls_key),
-            ("push.service_account_path", keys.push.service_account()),
+            ("data_dir", None, keys.data_dir.as_str()),
+            (
+                "transport.tls_cert",
+                env.path("GOTHALO_TLS_CERT"),
+                &transport.tls_cert,
+            ),
+            (
+                "transport.tls_key",
+                env.path("GOTHALO_TLS_KEY"),
+                &transport.tls_key,
+            ),
+            (
+                "push.service_account_path",
+                env.path("GOTHALO_SERVICE_ACCOUNT"),
+                keys.push.service_account(),
+            ),
         ];
         // Only `~` by itself stands for a home, so `~dev/x` is relative too.
         let is_rooted = |path: &Path| path.is_absolute() || path.starts_with("~");
         let is_relative = |path: &str| set(path).is_some_and(|path| !is_rooted(path.as_ref()));
         let relative_paths = (paths.into_iter())
-            .filter_map(|(key, path)| is_relative(path).then_some(key))
+            .filter(|(_, instead, path)| instead.is_none() && is_relative(path))
+            .map(|(key, ..)| key)
             .collect();
         let addr = pick("GOTHALO_ADDR", &transport.addr);
         Ok(Settings {

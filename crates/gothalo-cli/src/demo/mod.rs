@@ -107,11 +107,7 @@ async fn show(home: &Home) -> Result<()> {
          Its shells are real, so give the link to nobody else.\n",
         home.path().display()
     );
-    if settings
-        .local_address()
-        .parse()
-        .is_ok_and(|addr: std::net::SocketAddr| !addr.ip().is_loopback())
-    {
+    if settings.running().is_some_and(|it| it.is_exposed()) {
         eprintln!("warning: this is plain HTTP, which others on the network can read.\n");
     }
     let mut typed = BufReader::new(tokio::io::stdin()).lines();

@@ -1,9 +1,9 @@
 //! `gothalo api`: one typed call.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use clap::builder::PossibleValuesParser;
 use futures_util::StreamExt;
 use gothalo_core::Environment;
@@ -12,12 +12,13 @@ use herdr_proto::{Method, Response};
 use serde_json::json;
 
 use super::{Target, explain};
+use crate::input::read_text;
 use crate::output::print;
 
 /// The id in printed replies, which have the shape that Herdr's own commands print.
 const ID: &str = "gothalo";
-/// Bytes of parameters on standard input: twice the longest request, since they may be indented.
-const STDIN_BYTES: u64 = 2 << 20;
+/// MiB of parameters on standard input: twice the longest request, since they may be indented.
+const STDIN_MIB: u64 = 2;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -67,11 +68,7 @@ impl Args {
 
 fn typed(name: &str, mut params: String) -> Result<Method> {
     if params == "-" {
-        params = io::read_to_string(io::stdin().take(STDIN_BYTES))
-            .context("cannot read the parameters")?;
-        if params.len() as u64 == STDIN_BYTES {
-            bail!("the parameters are over {} MiB", STDIN_BYTES >> 20);
-        }
+        params = read_text(io::stdin(), STDIN_MIB).context("cannot read the parameters")?;
     }
     let params = serde_json::from_str(params.trim_start_matches('\u{feff}'))
         .context("the parameters are not JSON")?;

@@ -39,7 +39,7 @@ pub(super) async fn check(
         return report.warn("agents", format!("none of {all} is on PATH"), fix);
     }
     let hooks = match server {
-        Some(server) => Some((server.is_built_in, hooks(settings, server).await)),
+        Some(server) => Some((server, hooks(settings, server).await)),
         None => None,
     };
     for (kind, path) in installed {
@@ -51,15 +51,18 @@ pub(super) async fn check(
             );
             continue;
         }
-        let Some((is_built_in, hooks)) = &hooks else {
+        let Some((server, hooks)) = &hooks else {
             report.ok(
                 "agents",
                 format!("{kind} is {path}; its integration is checked once the backend runs"),
             );
             continue;
         };
-        let (fix, loss) = if *is_built_in {
-            let fix = format!(r#"gothalo api integration.install '{{"target": "{kind}"}}'"#);
+        let (fix, loss) = if server.is_built_in {
+            let fix = format!(
+                r#"{} integration.install '{{"target": "{kind}"}}'"#,
+                server.api
+            );
             (
                 fix,
                 "one that you start without `gothalo run` may show no transcript",

@@ -10,6 +10,7 @@ use serde::Deserialize;
 use super::{Report, chain};
 use crate::Settings;
 use crate::backend::{Backend, Choice};
+use crate::output::quoted;
 use crate::presence::Running;
 use crate::tool::Tool;
 use crate::version::VERSION;
@@ -22,6 +23,8 @@ pub(super) struct Server {
     pub(super) client: Client,
     /// Whether it is the built-in host, however it was reached.
     pub(super) is_built_in: bool,
+    /// `gothalo api`, told to go to this server even where `auto` would choose another.
+    pub(super) api: String,
 }
 
 pub(super) async fn check(
@@ -72,6 +75,10 @@ pub(super) async fn check(
     } else {
         "Herdr"
     };
+    let api = match kind {
+        Choice::Builtin => "gothalo api --backend builtin".to_owned(),
+        _ => format!("HERDR_SOCK={} gothalo api", quoted(client.socket())),
+    };
     let place = client.socket().display();
     report.ok(
         "backend",
@@ -83,12 +90,15 @@ pub(super) async fn check(
         report.warn(
             "versions",
             format!("the host is {}, and this program {VERSION}", pong.version),
-            "once no agent is at work, run `gothalo api server.stop`; the bridge starts the new host",
+            format!(
+                "once no agent is at work, run `{api} server.stop`; the bridge starts the new host"
+            ),
         );
     }
     Some(Server {
         client,
         is_built_in,
+        api,
     })
 }
 

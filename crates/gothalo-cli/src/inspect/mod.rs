@@ -6,14 +6,15 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use gothalo_core::Card;
 use gothalo_core::screen::{READERS, reader};
 
+use crate::input::read_text;
 use crate::output::print;
 
-/// Bytes in a screen: a thousand rows of a thousand columns, with room for colours.
-const MAX_SCREEN: u64 = 4 * 1024 * 1024;
+/// MiB in a screen: a thousand rows of a thousand columns, with room for colours.
+const SCREEN_MIB: u64 = 4;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -45,14 +46,7 @@ fn screen(kind: &str, file: &Path) -> Result<()> {
         } else {
             Box::new(File::open(file)?)
         };
-        let mut bytes = Vec::new();
-        source.take(MAX_SCREEN + 1).read_to_end(&mut bytes)?;
-        ensure!(
-            bytes.len() as u64 <= MAX_SCREEN,
-            "it is over {} MiB, which no screen is",
-            MAX_SCREEN >> 20
-        );
-        String::from_utf8(bytes).context("it is not UTF-8 text")
+        read_text(source, SCREEN_MIB)
     };
     let text = read().with_context(|| format!("cannot read {}", file.display()))?;
     if reader(kind).is_none() {

@@ -3,14 +3,15 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use gothalo_core::transcript::read_store;
+use clap::builder::PossibleValuesParser;
+use gothalo_core::transcript::{Locator, read_store};
 
 use crate::output::print;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The kind of agent
-    #[arg(long, ignore_case = true, value_parser = ["claude", "codex", "hermes", "opencode", "pi"])]
+    #[arg(long, ignore_case = true, value_parser = PossibleValuesParser::new(Locator::KINDS))]
     kind: String,
     /// A session's log or, for Hermes and OpenCode, the database
     path: PathBuf,

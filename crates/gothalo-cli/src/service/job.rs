@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use gothalo_core::Environment;
+use gothalo_core::transcript::Locator;
 
 use crate::config::user_path;
 use crate::host::BRIDGE_SECRETS;
@@ -21,9 +22,8 @@ const TEXTS: &[&str] = &[
     "TZ",
     "GCE_METADATA_HOST",
 ];
-/// Variables that name a place, and are made absolute.
+/// Variables that name a place, besides [`Locator::VARIABLES`]. All are made absolute.
 const PATHS: &[&str] = &[
-    "HOME",
     "GOTHALO_DIR",
     "GOTHALO_SERVICE_ACCOUNT",
     "GOTHALO_TLS_CERT",
@@ -33,15 +33,6 @@ const PATHS: &[&str] = &[
     "GOOGLE_APPLICATION_CREDENTIALS",
     "CLOUDSDK_CONFIG",
     "XDG_CONFIG_HOME",
-    "XDG_DATA_HOME",
-    "XDG_STATE_HOME",
-    "CLAUDE_CONFIG_DIR",
-    "CODEX_HOME",
-    "HERMES_DIR",
-    "HERMES_HOME",
-    "OPENCODE_DATA_DIR",
-    "PI_CODING_AGENT_DIR",
-    "PI_CODING_AGENT_SESSION_DIR",
 ];
 
 /// A command and its surroundings. No text in it has a control character.
@@ -72,7 +63,7 @@ impl Job {
                 // A relative entry would run whatever lies in the service's directory.
                 let entries = std::env::split_paths(value).filter(|entry| entry.is_absolute());
                 std::env::join_paths(entries)?
-            } else if PATHS.contains(&name) {
+            } else if PATHS.contains(&name) || Locator::VARIABLES.contains(&name) {
                 user_path(value.as_ref(), &settings.env)?.into()
             } else if is_ours || TEXTS.contains(&name) {
                 value.clone()

@@ -7,8 +7,9 @@ use async_trait::async_trait;
 use gothalo_core::Environment;
 use tokio::time::{Instant, sleep};
 
-use super::{Job, Manager, OPEN_FILES, RESTART_PAUSE, SIGNATURE, START_CHECK, STOP_TIME, State};
+use super::{Job, Manager, RESTART_PAUSE, SIGNATURE, START_CHECK, STOP_TIME, State};
 use crate::output::quoted;
+use crate::serve::OPEN_FILES;
 use crate::tool::Tool;
 
 const LABEL: &str = "gothalo";

@@ -28,8 +28,6 @@ const SIGNATURE: &str = "Written by `gothalo service install`, which replaces it
 const STOP_TIME: Duration = Duration::from_secs(150);
 /// Between a bridge's failure and the next attempt.
 const RESTART_PAUSE: Duration = Duration::from_secs(5);
-/// Open files. The bridge holds up to 3,072 sockets, and launchd's usual limit is 256.
-const OPEN_FILES: u32 = 8192;
 /// For the installed bridge to listen.
 const START_TIME: Duration = Duration::from_secs(60);
 const START_CHECK: Duration = Duration::from_millis(100);

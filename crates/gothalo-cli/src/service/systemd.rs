@@ -6,7 +6,8 @@ use anyhow::{Context, Result};
 use async_trait::async_trait;
 use gothalo_core::Environment;
 
-use super::{Job, Manager, OPEN_FILES, RESTART_PAUSE, SIGNATURE, START_TIME, STOP_TIME, State};
+use super::{Job, Manager, RESTART_PAUSE, SIGNATURE, START_TIME, STOP_TIME, State};
+use crate::serve::OPEN_FILES;
 use crate::tool::Tool;
 
 const UNIT: &str = "gothalo.service";

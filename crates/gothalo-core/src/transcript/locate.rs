@@ -43,6 +43,9 @@ pub struct SessionRef {
 }
 
 impl Locator {
+    /// The kinds of agent whose conversations can be read.
+    pub const KINDS: &[&str] = &["claude", "codex", "hermes", "opencode", "pi"];
+
     /// The variables that a locator's environment needs to hold.
     pub const VARIABLES: &[&str] = &[
         "HOME",
@@ -80,10 +83,7 @@ impl Locator {
 
     /// Whether conversations of this kind of agent can be read.
     pub fn has_reader(&self) -> bool {
-        matches!(
-            &*self.kind,
-            "claude" | "codex" | "hermes" | "opencode" | "pi"
-        )
+        Self::KINDS.contains(&&*self.kind)
     }
 
     /// Where a Claude Code that has reported no session keeps its settings.

@@ -41,6 +41,17 @@ async fn a_file_past_its_limit_is_named_with_the_limit() {
 }
 
 #[tokio::test]
+async fn parameters_may_fill_their_limit_and_no_more() {
+    let program = cap::program();
+    for (last, sentence) in [("", "host is not running"), ("é", "over 2 MiB")] {
+        let text = " ".repeat(2 * MIB - 2) + "{}" + last;
+        let input = File::open(program.home.write("params", text)).unwrap();
+        let said = complaint(&program, &["api", "ping", "-"], input).await;
+        assert_says(&said, sentence);
+    }
+}
+
+#[tokio::test]
 async fn input_that_never_ends_is_refused() {
     let program = cap::program();
     fs::create_dir(program.home.path().join(".gothalo")).unwrap();

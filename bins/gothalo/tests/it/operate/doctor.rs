@@ -113,7 +113,10 @@ async fn loose_modes_and_a_missing_integration_are_mended_by_their_fixes() {
 
     let unhooked = findings(&program, "agents").await;
     assert_has(&unhooked, &["warn: claude has no integration"]);
+    // In this shell `auto` means Herdr, and the fix must still go to the bridge's own host.
+    let herdrs = program.home.write(".config/herdr/herdr.sock", "");
     apply_fixes(&program, &unhooked).await;
+    fs::remove_file(herdrs).unwrap();
     assert_has(
         &findings(&program, "agents").await,
         &["ok: claude is", "with its integration"],

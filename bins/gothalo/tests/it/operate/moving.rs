@@ -264,6 +264,22 @@ async fn an_unknown_key_gets_its_line_and_the_nearest_and_letter_case_does_not_m
 }
 
 #[tokio::test]
+async fn saving_the_servers_id_leaves_the_rest_of_the_text_with_a_repeated_section() {
+    let program = program();
+    let own = r#"{
+	"transport": {"public_url": "https://box.example"},
+	"transport": {"allowed_hosts": ["other.example"]}"#;
+    let file = program
+        .home
+        .write(".gothalo/config.json", format!("{own}\n}}\n"));
+    let bridge = Serving::start(&program, &[]).await;
+    assert_has(&bridge.log(), &["line 3: transport is there again"]);
+    let id = &bridge.admin().get("/info").await.json()["server_id"];
+    let saved = fs::read_to_string(file).unwrap();
+    assert_eq!(saved, format!("{own},\n\t\"server_id\": {id}\n}}\n"));
+}
+
+#[tokio::test]
 async fn a_value_that_cannot_work_is_named_and_never_quoted() {
     let program = program();
     let deep = "[".repeat(100_000);
