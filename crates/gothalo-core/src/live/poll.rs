@@ -110,13 +110,13 @@ impl Poller {
     }
 
     async fn changes(&mut self) -> Result<Vec<Notice>, Error> {
-        let crowded = crowded_workspaces(&self.known().agents);
-        if self.known().agents.len() <= SMALL_HERD || crowded.len() > CROWDED_WORKSPACES {
+        let Some(crowded) = few_crowded_workspaces(&self.known()) else {
             return self.by_agents().await;
-        }
+        };
         let mut notices = self.by_tabs(&crowded).await?;
         for workspace in crowded {
-            notices.extend(self.by_panes(workspace).await?);
+            // One that has just closed must not hide the changes in the others.
+            notices.extend(self.by_panes(workspace).await.unwrap_or_default());
         }
         Ok(notices)
     }
@@ -176,11 +176,20 @@ impl Poller {
     }
 }
 
-/// Those with a tab whose status may hide one agent's behind another's.
-fn crowded_workspaces(agents: &[AgentInfo]) -> HashSet<WorkspaceId> {
+/// Those with a tab whose status may hide one agent's behind another's, or `None` if listing the tabs
+/// and the panes of these would spare Herdr little.
+fn few_crowded_workspaces(known: &SessionSnapshot) -> Option<HashSet<WorkspaceId>> {
+    if known.agents.len() <= SMALL_HERD {
+        return None;
+    }
     let mut tabs = HashSet::new();
-    let later = agents.iter().filter(|agent| !tabs.insert(&agent.tab_id));
-    later.map(|agent| agent.workspace_id.clone()).collect()
+    let later = known.agents.iter().filter(|it| !tabs.insert(&it.tab_id));
+    let crowded: HashSet<_> = later.map(|it| it.workspace_id.clone()).collect();
+    let panes = known
+        .panes
+        .iter()
+        .filter(|it| crowded.contains(&it.workspace_id));
+    (crowded.len() <= CROWDED_WORKSPACES && panes.count() <= SMALL_HERD).then_some(crowded)
 }
 
 fn notice(pane: &PaneId, status: Option<&AgentStatus>) -> Notice {

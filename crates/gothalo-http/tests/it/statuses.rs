@@ -253,9 +253,11 @@ async fn on_herdr_a_large_herd_is_followed_by_its_tabs_unless_many_are_shared() 
 
     // No event comes and no snapshot shows it, so only a list can tell of these.
     link.rewrite(|mut line| {
-        let agents = line.pointer_mut("/result/snapshot/agents");
-        for agent in agents.and_then(Value::as_array_mut).into_iter().flatten() {
-            agent["agent_status"] = "idle".into();
+        for list in ["agents", "panes", "tabs"] {
+            let records = line.pointer_mut(&format!("/result/snapshot/{list}"));
+            for record in records.and_then(Value::as_array_mut).into_iter().flatten() {
+                record["agent_status"] = "idle".into();
+            }
         }
         line.get("event").is_none().then_some(line)
     });
@@ -279,4 +281,25 @@ async fn on_herdr_a_large_herd_is_followed_by_its_tabs_unless_many_are_shared() 
         beside(&bridge, agent).await;
     }
     is_asked("agent.list").await;
+}
+
+#[tokio::test]
+async fn on_herdr_snapshots_that_are_sooner_than_the_poll_cause_no_new_connection() {
+    let (mut bridge, link) = with_herdrs_cli().await;
+    let (agent, other) = (bridge.agent("gemini").await, bridge.agent("gemini").await);
+    other.report("working").await;
+    link.rewrite(as_herdr);
+    bridge.restart().await;
+    let was_asked = |method: &str| link.exchanges().iter().any(|it| it.0["method"] == method);
+    eventually("a poll", async || was_asked("agent.list").then_some(())).await;
+
+    link.rewrite(|line| match line["result"]["type"].as_str()? {
+        "agent_list" => Some(json!({ "error": { "code": "busy", "message": "not now" } })),
+        _ => Some(line),
+    });
+    for status in ["working", "blocked", "working"] {
+        agent.report(status).await;
+        bridge.phone.seq_when(&agent.pane, status).await;
+    }
+    assert!(!was_asked("events.subscribe"));
 }

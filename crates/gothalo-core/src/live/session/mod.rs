@@ -252,7 +252,8 @@ impl Session {
                     self.end_sweep(swept).await?;
                 }
                 () = sleep_until(self.next_refresh) => {
-                    if self.refresh(Vec::new()).await? {
+                    // A poll has nothing to tell of what a snapshot found first.
+                    if self.refresh(Vec::new()).await? && !polls {
                         silent += 1;
                     }
                     if silent == SILENT_RECONCILES {
