@@ -7,7 +7,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use futures_util::future::{OptionFuture, join_all, try_join_all};
+use futures_util::future::{OptionFuture, join_all};
 
 use crate::contender::{Contender, Kind, version};
 use crate::measure::echo::{TYPING, Terminal, Way};
@@ -25,6 +25,7 @@ const HERD: usize = 30;
 const CHANGE_GAP: Duration = Duration::from_millis(37);
 /// The same for a server that polls, which must see each change before that agent's next.
 const POLLED_GAP: Duration = Duration::from_millis(200);
+/// Timed keys of one turn. The key before them, which follows a long rest, is not timed.
 const KEYS_A_TURN: usize = 10;
 
 /// How much of everything is measured.
@@ -156,7 +157,7 @@ impl<'a> Run<'a> {
         kind
     }
 
-    /// A rival that fails is reported as not run from there on. Any other failure ends the run.
+    /// A rival that fails is reported so, and lacks the figures of that part. Any other failure ends the run.
     fn excuse_a_rival<T>(&mut self, who: Who, outcome: Result<T>) -> Result<Option<T>> {
         let name = match who {
             Who::Collie => "Collie",
@@ -255,15 +256,16 @@ impl<'a> Run<'a> {
             let opened = self.excuse_a_rival(*who, opened)?;
             typists.extend(opened.map(|terminal| (*who, terminal, Some(Vec::new()))));
         }
-        // Nobody may go unread for long, or its server would take it for absent.
+        // Nobody may go unread for long, or its server would take it for absent. One that fails here
+        // fails again at its first key.
         let settle = self.sizes.settle;
-        try_join_all(typists.iter_mut().map(|it| it.1.rest(settle))).await?;
+        join_all(typists.iter_mut().map(|it| it.1.rest(settle))).await;
         for _ in 0..self.sizes.samples / KEYS_A_TURN {
             for (who, terminal, kept) in &mut typists {
                 if let Some(mut times) = kept.take() {
-                    let typed = terminal.type_keys(KEYS_A_TURN, TYPING).await;
+                    let typed = terminal.type_keys(1 + KEYS_A_TURN, TYPING).await;
                     *kept = self.excuse_a_rival(*who, typed)?.map(|more| {
-                        times.extend(more);
+                        times.extend(&more[1..]);
                         times
                     });
                 }

@@ -68,6 +68,8 @@ fn targets(report: &Report) -> Vec<Target> {
     add("Status, built-in host: times sooner than on Herdr", AtLeast(10.0), times(p50(Status, Herdr), p50(Status, BuiltIn)));
     add("Echo, built-in host: times ttyd's", AtMost(1.5), times(p50(Echo, BuiltIn), p50(Echo, Ttyd)));
     add("Echo, Herdr: times the faster rival's", AtMost(1.0), times(p50(Echo, Herdr), best_rival(Echo, f64::min)));
+    let rivals_p99 = p99(Echo, Collie).zip(p99(Echo, Webui)).map(|(a, b)| a.min(b));
+    add("Echo, Herdr: the same at p99", AtMost(1.0), times(p99(Echo, Herdr), rivals_p99));
     for (coding, what) in [("plain", Throughput(false)), ("gzip", Throughput(true))] {
         add(&format!("Snapshots, {coding}: times the faster rival's"), AtLeast(3.0), times(p50(what, Herdr), best_rival(what, f64::max)));
         add(&format!("Snapshots, {coding}: share of bare hyper's"), AtLeast(0.7), times(p50(what, BuiltIn), p50(what, Bare)));

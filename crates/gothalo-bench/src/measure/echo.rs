@@ -1,7 +1,7 @@
 //! From sending a key until the client has read it back from `cat`.
 
 use std::io::{Read, Write, stdin, stdout};
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
@@ -112,8 +112,8 @@ impl Terminal {
     /// Milliseconds for each key.
     pub(crate) async fn type_keys(&mut self, keys: usize, gap: Duration) -> Result<Vec<f64>> {
         let mut samples = Vec::new();
-        for n in 0..keys {
-            let key = fresh_key();
+        for _ in 0..keys {
+            let (n, key) = fresh_key();
             self.rest(uneven(gap, n)).await?;
             let sent = Instant::now();
             match self {
@@ -206,10 +206,11 @@ fn attach_path(pane: &Pane) -> String {
     format!("/attach?pane={}", pane.id)
 }
 
-/// A character that no screen shows yet, so that a repaint is not taken for the echo.
-fn fresh_key() -> String {
-    static TYPED: AtomicU32 = AtomicU32::new(0);
+/// How many keys came before, and a character that no screen shows yet, so that a repaint is not taken
+/// for the echo.
+fn fresh_key() -> (usize, String) {
+    static TYPED: AtomicUsize = AtomicUsize::new(0);
     let mut ideographs = ('\u{4e00}'..='\u{9fff}').cycle();
-    let typed = TYPED.fetch_add(1, Ordering::Relaxed) as usize;
-    ideographs.nth(typed).into_iter().collect()
+    let typed = TYPED.fetch_add(1, Ordering::Relaxed);
+    (typed, ideographs.nth(typed).into_iter().collect())
 }
