@@ -1,4 +1,4 @@
-use gothalo_testkit::{Message, PhoneSocket, ReplayAgent, TestBridge, eventually, screens};
+use gothalo_testkit::{Message, PhoneSocket, ReplayAgent, eventually, screens};
 use serde_json::json;
 
 use super::{Terminal, socket};
@@ -18,7 +18,7 @@ async fn typed(socket: &mut PhoneSocket, agent: &ReplayAgent, parts: &[&[u8]]) -
 
 #[tokio::test]
 async fn input_is_exact_however_it_is_split() {
-    let bridge = TestBridge::start().await;
+    let bridge = super::bridge().await;
     let agent = bridge.agent("helper").await;
     let mut socket = socket(&bridge, &agent.pane).await;
     let keys = "\x1b[H\x1b[F\x1bOH\x1b[3~\x1b[5~\x1b[6~\x1bb\x1b\x7f\x1b[1;5C\x1b[Z\x1b[A\x03\0\r\n\t\x08é漢🦀\
@@ -37,7 +37,7 @@ async fn input_is_exact_however_it_is_split() {
 
 #[tokio::test]
 async fn esc_alone_arrives_and_so_does_the_input_of_a_client_that_has_left() {
-    let bridge = TestBridge::start().await;
+    let bridge = super::bridge().await;
     let pane = bridge.backend.shell(None).await;
     bridge
         .backend
@@ -68,7 +68,7 @@ async fn esc_alone_arrives_and_so_does_the_input_of_a_client_that_has_left() {
 
 #[tokio::test]
 async fn arrows_follow_the_programs_mode() {
-    let bridge = TestBridge::start().await;
+    let bridge = super::bridge().await;
     let agent = bridge.agent("helper").await;
     let mut socket = socket(&bridge, &agent.pane).await;
     agent.print("\x1b[?1h").await;
@@ -82,7 +82,7 @@ async fn arrows_follow_the_programs_mode() {
 
 #[tokio::test]
 async fn a_long_paste_arrives_whole() {
-    let bridge = TestBridge::start().await;
+    let bridge = super::bridge().await;
     let pane = bridge.backend.shell(None).await;
     let paste = "a line with é\r".repeat(40_000);
     let command = format!(
@@ -99,7 +99,7 @@ async fn a_long_paste_arrives_whole() {
 
 #[tokio::test]
 async fn a_key_that_may_answer_a_prompt_spends_it_and_a_move_does_not() {
-    let bridge = TestBridge::start().await;
+    let bridge = super::bridge().await;
     let (agent, seq) = bridge.blocked_agent("touch one").await;
     let mut socket = socket(&bridge, &agent.pane).await;
     let mut press = async |key: &'static str| {
@@ -132,7 +132,7 @@ async fn a_key_that_may_answer_a_prompt_spends_it_and_a_move_does_not() {
 
 #[tokio::test]
 async fn a_key_that_waited_behind_an_approval_is_not_pressed() {
-    let bridge = TestBridge::start().await;
+    let bridge = super::bridge().await;
     let (agent, seq) = bridge.blocked_agent("touch one").await;
     let mut socket = socket(&bridge, &agent.pane).await;
     let race = async {

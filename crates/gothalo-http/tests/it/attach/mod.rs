@@ -117,6 +117,14 @@ impl Terminal {
     }
 }
 
+/// Under load Herdr may never lay out a session's first pane, which then has another size than a
+/// [`Terminal`]'s emulator. So that one is set aside.
+async fn bridge() -> TestBridge {
+    let bridge = TestBridge::start().await;
+    bridge.backend.shell(None).await;
+    bridge
+}
+
 /// A socket that has had its first frame.
 async fn socket(bridge: &TestBridge, pane: &PaneRef) -> PhoneSocket {
     let mut socket = bridge

@@ -6,7 +6,7 @@ use gothalo_testkit::{TestBridge, eventually};
 use super::Terminal;
 
 async fn running(command: &str) -> (TestBridge, PaneRef, Terminal) {
-    let bridge = TestBridge::start().await;
+    let bridge = super::bridge().await;
     bridge.home.write(
         "text",
         (1..=300)

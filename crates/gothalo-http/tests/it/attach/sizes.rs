@@ -27,7 +27,7 @@ async fn becomes(bridge: &TestBridge, pane: &PaneRef, wanted: &str) {
 }
 
 async fn shell() -> (TestBridge, PaneRef, String) {
-    let bridge = TestBridge::start().await;
+    let bridge = super::bridge().await;
     let pane = bridge.backend.shell(None).await;
     let own = size(&bridge, &pane).await;
     (bridge, pane, own)

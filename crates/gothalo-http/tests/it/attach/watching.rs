@@ -5,7 +5,7 @@ use super::{Terminal, socket};
 
 #[tokio::test]
 async fn bad_requests_are_refused_before_the_upgrade() {
-    let bridge = TestBridge::start().await;
+    let bridge = super::bridge().await;
     let pane = bridge.backend.shell(None).await;
     let stranger = Phone::new(&bridge.phone.addr, "wrong");
     let path = format!("/attach?pane={pane}");
@@ -28,7 +28,7 @@ async fn bad_requests_are_refused_before_the_upgrade() {
 
 #[tokio::test]
 async fn the_seed_fills_the_scrollback_and_no_line_is_lost_or_doubled() {
-    let bridge = TestBridge::start().await;
+    let bridge = super::bridge().await;
     let pane = bridge.backend.shell(None).await;
     // The screen is left half empty, with lines above it.
     let script = r"seq -f line%g 200; printf '\033[20;1H\033[Jdone%s\n' 1";
@@ -62,7 +62,7 @@ async fn the_seed_fills_the_scrollback_and_no_line_is_lost_or_doubled() {
 
 #[tokio::test]
 async fn each_change_of_occupant_is_announced_and_followed_by_a_whole_screen() {
-    let bridge = TestBridge::start().await;
+    let bridge = super::bridge().await;
     let pane = bridge.backend.shell(None).await;
     bridge.backend.run(&pane, "seq -f line%g 100").await;
     let mut terminal = Terminal::open(&bridge, &pane).await;
@@ -129,7 +129,7 @@ async fn viewers_share_one_upstream() {
 
 #[tokio::test]
 async fn a_slow_viewer_and_a_late_one_get_the_latest_screen_without_a_backlog() {
-    let bridge = TestBridge::start().await;
+    let bridge = super::bridge().await;
     let agent = bridge.agent("helper").await;
     let (mut slow, mut quick) = (
         Terminal::open(&bridge, &agent.pane).await,
@@ -163,7 +163,7 @@ async fn a_slow_viewer_and_a_late_one_get_the_latest_screen_without_a_backlog() 
 
 #[tokio::test]
 async fn a_stream_that_ends_says_why() {
-    let mut bridge = TestBridge::start().await;
+    let mut bridge = super::bridge().await;
     let (closed, exits, lost) = (
         bridge.backend.shell(None).await,
         bridge.backend.shell(None).await,
@@ -207,7 +207,7 @@ async fn a_stream_that_ends_says_why() {
 
 #[tokio::test]
 async fn a_pane_of_another_session_streams_and_takes_input() {
-    let mut bridge = TestBridge::start().await;
+    let mut bridge = super::bridge().await;
     let work = bridge.add_session("work").await;
     let pane = work.shell(None).await;
     let mut terminal = Terminal::open(&bridge, &pane).await;
@@ -275,7 +275,7 @@ echo '{"type":"terminal.closed","reason":"terminal attach taken over"}'"#;
             (1000, "terminal attach taken over".to_owned())
         );
     };
-    let bridge = TestBridge::start().await;
+    let bridge = super::bridge().await;
     let pane = bridge.backend.shell(None).await;
     let mut terminal = Terminal::open_with(&bridge, &format!("pane={pane}&sizes=1")).await;
     terminal.resize(50, 20).await;
