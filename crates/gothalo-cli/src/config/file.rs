@@ -85,6 +85,8 @@ fn json_text(path: &Path) -> Result<String> {
 
 /// Sets keys such as `push.project_id`, and leaves the rest of the text as it is.
 pub(crate) fn save(path: &Path, changes: &[(&str, &str)]) -> Result<()> {
+    // It may have been edited since it was loaded, and a section of another type would be replaced.
+    read(path)?;
     let root = CstRootNode::parse(&json_text(path)?, &Default::default())?;
     for (key, value) in changes {
         let mut names = key.split('.');

@@ -75,10 +75,7 @@ pub(super) async fn check(
     } else {
         "Herdr"
     };
-    let api = match kind {
-        Choice::Builtin => "gothalo api --backend builtin".to_owned(),
-        _ => format!("HERDR_SOCK={} gothalo api", quoted(client.socket())),
-    };
+    let api = format!("HERDR_SOCK={} gothalo api", quoted(client.socket()));
     let place = client.socket().display();
     report.ok(
         "backend",
