@@ -6,6 +6,8 @@ import { machines } from "./state/machines";
 import { sending } from "./state/outbox";
 import { ownBase } from "./state/pairing";
 
+/** How long a reload waits for the new build to be kept, on a slow link. */
+const TAKEOVER_MS = 15_000;
 const ignore = () => undefined;
 const assetsIn = (html: string) => String(html.match(/assets\/main-\w+\.\w+/g) ?? "");
 
@@ -14,8 +16,22 @@ export function settleIn() {
   const worker = navigator.serviceWorker?.register("sw.js").catch(ignore);
   navigator.serviceWorker?.addEventListener("message", ({ data }) => data?.open && go(data.open));
   navigator.serviceWorker?.startMessages();
-  followBuilds(async () => (await worker)?.update());
+  followBuilds(async () => {
+    const registration = await worker;
+    if (registration) await renew(registration);
+  });
   avoidKeyboard();
+}
+
+/** A reload while the new worker takes over can leave Chromium with the old one, and so with the old build. */
+async function renew(registration: ServiceWorkerRegistration) {
+  await registration.update();
+  const next = registration.installing ?? registration.waiting;
+  if (!next) return;
+  await new Promise<void>((resolve) => {
+    next.addEventListener("statechange", () => ["activated", "redundant"].includes(next.state) && resolve());
+    setTimeout(resolve, TAKEOVER_MS);
+  });
 }
 
 /** A home-screen app may never be loaded again, so it looks for a new build whenever its bridge comes back. */

@@ -87,7 +87,8 @@ test("a new build replaces the one that is open, and the one that is kept", asyn
   await bridge.stop();
   await bridge.resume({ GOTHALO_WEB_DIR: next });
   await expect(page.locator("h1")).toHaveCSS("order", "7");
-  await expect.poll(() => page.evaluate(() => caches.keys())).toEqual([expect.stringMatching(/ next$/)]);
+  // The page is loaded anew only once the new worker has taken over.
+  expect(await page.evaluate(() => caches.keys())).toEqual([expect.stringMatching(/ next$/)]);
   await bridge.stop();
   await page.reload();
   await expect(page.locator("h1")).toHaveCSS("order", "7");
