@@ -1,10 +1,9 @@
 //! `/diff`, `/diff/expand` and the snapshot's `branch`.
 
 use gothalo_testkit::{Phone, ReplayAgent, Reply, TestBridge};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Shop;
-use crate::machine::column;
 
 impl Shop {
     /// An agent in a subdirectory.
@@ -16,6 +15,11 @@ impl Shop {
         let path = format!("{route}?pane={}&{query}", agent.pane);
         self.bridge.phone.get(&path).await
     }
+}
+
+fn column<'a>(rows: &'a Value, key: &str) -> Vec<&'a str> {
+    let rows = rows.as_array().unwrap().iter();
+    rows.map(|row| row[key].as_str().unwrap()).collect()
 }
 
 #[tokio::test]
