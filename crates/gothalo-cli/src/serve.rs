@@ -17,6 +17,7 @@ use crate::version::VERSION;
 use crate::{Presence, Settings};
 
 /// For 2,048 connections, 1,024 WebSockets, a call to the backend for each, and the terminals' streams.
+/// A service asks for as many, since launchd's usual limit is 256.
 pub(crate) const OPEN_FILES: u64 = 8192;
 
 #[derive(clap::Args)]

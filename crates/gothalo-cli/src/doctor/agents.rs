@@ -8,7 +8,7 @@ use herdr_proto::{IntegrationState, call};
 use serde_json::Value;
 
 use super::Report;
-use super::backend::Server;
+use super::backend::{Server, api_command};
 use crate::Settings;
 use crate::status::{items, text};
 use crate::tool::{self, Tool};
@@ -61,7 +61,7 @@ pub(super) async fn check(
         let (fix, loss) = if server.is_built_in {
             let fix = format!(
                 r#"{} integration.install '{{"target": "{kind}"}}'"#,
-                server.api
+                api_command(&server.client)
             );
             (
                 fix,

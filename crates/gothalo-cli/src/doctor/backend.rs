@@ -23,8 +23,11 @@ pub(super) struct Server {
     pub(super) client: Client,
     /// Whether it is the built-in host, however it was reached.
     pub(super) is_built_in: bool,
-    /// `gothalo api`, told to go to this server even where `auto` would choose another.
-    pub(super) api: String,
+}
+
+/// `gothalo api`, told to go to this client's server even where `auto` would choose another.
+pub(super) fn api_command(client: &Client) -> String {
+    format!("HERDR_SOCK={} gothalo api", quoted(client.socket()))
 }
 
 pub(super) async fn check(
@@ -75,7 +78,6 @@ pub(super) async fn check(
     } else {
         "Herdr"
     };
-    let api = format!("HERDR_SOCK={} gothalo api", quoted(client.socket()));
     let place = client.socket().display();
     report.ok(
         "backend",
@@ -84,6 +86,7 @@ pub(super) async fn check(
     if !is_built_in {
         skew(report, settings, &pong.version, pong.protocol).await;
     } else if pong.version != VERSION {
+        let api = api_command(&client);
         report.warn(
             "versions",
             format!("the host is {}, and this program {VERSION}", pong.version),
@@ -95,7 +98,6 @@ pub(super) async fn check(
     Some(Server {
         client,
         is_built_in,
-        api,
     })
 }
 
