@@ -2,8 +2,10 @@
 
 use std::collections::HashMap;
 use std::convert::Infallible;
+use std::sync::Arc;
 use std::time::Duration;
 
+use axum::Extension;
 use bytes::Bytes;
 use futures_util::FutureExt;
 use gothalo_core::PaneRef;
@@ -16,6 +18,7 @@ use tokio::time::{Instant, MissedTickBehavior, interval_at};
 use super::{Access, Route};
 use crate::auth::Writer;
 use crate::extract::{Pane, Params, Shape, is_on};
+use crate::front::Front;
 use crate::problem::Reply;
 use crate::socket::{Close, Message, Socket, Upgrade};
 
@@ -73,17 +76,24 @@ enum Notice {
     ReadOnly,
 }
 
-async fn attach(writer: Writer, Params(query): Params<Query>, upgrade: Upgrade) -> Reply {
+async fn attach(
+    Extension(front): Extension<Arc<Front>>,
+    writer: Writer,
+    Params(query): Params<Query>,
+    upgrade: Upgrade,
+) -> Reply {
     let viewer = writer.bridge.attach(&query.pane.0).await?;
     let tell_sizes = is_on(query.sizes.as_deref());
     upgrade.run(move |socket| {
         let link = Link {
             socket,
+            front,
             writer,
             pane: query.pane.0,
             audited: HashMap::new(),
             told_read_only: false,
             tell_sizes,
+            awaits_echo: false,
             sent: 0,
             pinged: 0,
             read: 0,
@@ -95,12 +105,14 @@ async fn attach(writer: Writer, Params(query): Params<Query>, upgrade: Upgrade) 
 /// A socket, and how many bytes of output have been sent, followed by a ping, and read.
 struct Link<'a> {
     socket: &'a mut Socket,
+    front: Arc<Front>,
     writer: Writer,
     pane: PaneRef,
     /// When each kind of write last went into the audit log.
     audited: HashMap<&'static str, Instant>,
     told_read_only: bool,
     tell_sizes: bool,
+    awaits_echo: bool,
     sent: u64,
     pinged: u64,
     read: u64,
@@ -123,6 +135,8 @@ impl Link<'_> {
                     match message {
                         Message::Binary(bytes) if self.may("attach input").await? => {
                             viewer.send(bytes)?;
+                            self.front.turnstile.note_key();
+                            self.awaits_echo = true;
                             // The key goes on its way before this task waits for everything anew.
                             tokio::task::yield_now().await;
                         }
@@ -179,6 +193,9 @@ impl Link<'_> {
                 while !bytes.is_empty() {
                     self.send(bytes.split_to(FRAME_BYTES.min(bytes.len())))
                         .await?;
+                }
+                if std::mem::take(&mut self.awaits_echo) {
+                    self.front.turnstile.note_screen();
                 }
                 return Ok(());
             }
