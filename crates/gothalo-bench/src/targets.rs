@@ -55,7 +55,7 @@ fn targets(report: &Report) -> Vec<Target> {
     let p99 = |what, who| Some(report.get(what, who)?.p99);
     let above = |a: Option<f64>, b: Option<f64>| Some(a? - b?);
     let times = |a: Option<f64>, b: Option<f64>| Some(a? / b?);
-    let best_rival = |what, best: fn(f64, f64) -> f64| Some(best(p50(what, Collie)?, p50(what, Webui)?));
+    let best_rival = |at: &dyn Fn(What, Who) -> Option<f64>, what, best: fn(f64, f64) -> f64| Some(best(at(what, Collie)?, at(what, Webui)?));
     let mut all = Vec::new();
     let mut add = |name: &str, bound, figure| all.push(Target(name.to_owned(), bound, figure));
     let hosts = [("built-in host", BuiltIn, DirectBuiltIn), ("Herdr", Herdr, DirectHerdr)];
@@ -64,14 +64,13 @@ fn targets(report: &Report) -> Vec<Target> {
         add(&format!("Status, {host}: ms above a direct subscriber at p50"), AtMost(2.0), above(p50(Status, who), p50(Status, direct)));
         add(&format!("Status, {host}: the same at p99"), AtMost(5.0), above(p99(Status, who), p99(Status, direct)));
     }
-    add("Status, Herdr: times sooner than the faster rival", AtLeast(10.0), times(best_rival(Status, f64::min), p50(Status, Herdr)));
+    add("Status, Herdr: times sooner than the faster rival", AtLeast(10.0), times(best_rival(&p50, Status, f64::min), p50(Status, Herdr)));
     add("Status, built-in host: times sooner than on Herdr", AtLeast(10.0), times(p50(Status, Herdr), p50(Status, BuiltIn)));
     add("Echo, built-in host: times ttyd's", AtMost(1.5), times(p50(Echo, BuiltIn), p50(Echo, Ttyd)));
-    add("Echo, Herdr: times the faster rival's", AtMost(1.0), times(p50(Echo, Herdr), best_rival(Echo, f64::min)));
-    let rivals_p99 = p99(Echo, Collie).zip(p99(Echo, Webui)).map(|(a, b)| a.min(b));
-    add("Echo, Herdr: the same at p99", AtMost(1.0), times(p99(Echo, Herdr), rivals_p99));
+    add("Echo, Herdr: times the faster rival's", AtMost(1.0), times(p50(Echo, Herdr), best_rival(&p50, Echo, f64::min)));
+    add("Echo, Herdr: the same at p99", AtMost(1.0), times(p99(Echo, Herdr), best_rival(&p99, Echo, f64::min)));
     for (coding, what) in [("plain", Throughput(false)), ("gzip", Throughput(true))] {
-        add(&format!("Snapshots, {coding}: times the faster rival's"), AtLeast(3.0), times(p50(what, Herdr), best_rival(what, f64::max)));
+        add(&format!("Snapshots, {coding}: times the faster rival's"), AtLeast(3.0), times(p50(what, Herdr), best_rival(&p50, what, f64::max)));
         add(&format!("Snapshots, {coding}: share of bare hyper's"), AtLeast(0.7), times(p50(what, BuiltIn), p50(what, Bare)));
     }
     for (host, who, direct) in hosts {

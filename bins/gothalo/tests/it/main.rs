@@ -17,6 +17,8 @@ mod serve;
 mod transcript;
 mod trust;
 
+use std::path::PathBuf;
+
 use gothalo_testkit::{Home, Program};
 
 fn program_in(home: Home) -> Program {
@@ -25,4 +27,11 @@ fn program_in(home: Home) -> Program {
 
 fn program() -> Program {
     program_in(Home::default())
+}
+
+/// Writes a certificate for localhost and its key into one file, `tls.pem`.
+fn write_tls_pem(home: &Home) -> PathBuf {
+    let made = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
+    let pem = made.cert.pem() + &made.signing_key.serialize_pem();
+    home.write("tls.pem", pem)
 }

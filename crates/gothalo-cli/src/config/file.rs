@@ -44,9 +44,12 @@ pub(super) struct Transport {
 
 /// The keys, and a warning for each that has no effect. A file that is missing or blank has none.
 pub(super) fn read(path: &Path) -> Result<(ConfigFile, Vec<String>)> {
-    let text = json_text(path)?;
+    parse(&json_text(path)?, path)
+}
+
+fn parse(text: &str, path: &Path) -> Result<(ConfigFile, Vec<String>)> {
     let (known, warnings) =
-        keys::sift(&text, &json!(ConfigFile::default())).with_context(|| invalid(path))?;
+        keys::sift(text, &json!(ConfigFile::default())).with_context(|| invalid(path))?;
     let placed = |warning| format!("{}, {warning}", path.display());
     Ok((
         serde_json::from_value(known).with_context(|| invalid(path))?,
@@ -85,9 +88,10 @@ fn json_text(path: &Path) -> Result<String> {
 
 /// Sets keys such as `push.project_id`, and leaves the rest of the text as it is.
 pub(crate) fn save(path: &Path, changes: &[(&str, &str)]) -> Result<()> {
+    let text = json_text(path)?;
     // It may have been edited since it was loaded, and a section of another type would be replaced.
-    read(path)?;
-    let root = CstRootNode::parse(&json_text(path)?, &Default::default())?;
+    parse(&text, path)?;
+    let root = CstRootNode::parse(&text, &Default::default())?;
     for (key, value) in changes {
         let mut names = key.split('.');
         let name = names.next_back().unwrap_or(key);

@@ -106,9 +106,7 @@ async fn trickled_upload(bridge: &Bridge) {
 #[tokio::test]
 async fn a_tls_handshake_that_stalls_is_closed() {
     let program = super::cap::program();
-    let made = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
-    let pem = made.cert.pem() + &made.signing_key.serialize_pem();
-    let pem = program.home.write("tls.pem", pem);
+    let pem = crate::write_tls_pem(&program.home);
     let mut serve = program.command(&["serve", "--addr", "127.0.0.1:0"]);
     serve.env("GOTHALO_TLS_CERT", &pem);
     serve.env("GOTHALO_TLS_KEY", &pem);

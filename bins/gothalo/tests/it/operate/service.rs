@@ -361,9 +361,7 @@ async fn nothing_is_installed_over_what_is_not_gothalos_or_cannot_work() {
 #[tokio::test]
 async fn a_relative_path_that_something_else_overrides_is_no_obstacle() {
     let mut program = super::program();
-    let made = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
-    let pem = made.cert.pem() + &made.signing_key.serialize_pem();
-    let pem = program.home.write("tls.pem", pem);
+    let pem = crate::write_tls_pem(&program.home);
     let config = r#"{"transport": {"tls_cert": "tls.pem", "tls_key": "tls.pem"}}"#;
     program.home.write(".gothalo/config.json", config);
     let print = ["service", "install", "--manager", "systemd", "--print"];
