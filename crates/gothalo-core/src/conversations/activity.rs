@@ -11,6 +11,8 @@ use crate::{Bridge, PaneRef};
 
 /// How often the conversation of an agent whose status stands still is looked for again.
 const RELOCATE: Duration = Duration::from_secs(15);
+/// The same for one that waits for its person, with no subagent running. It writes little meanwhile.
+const RELOCATE_AT_REST: Duration = Duration::from_mins(1);
 /// The least time between two updates of one agent, each of which makes a new snapshot.
 const PACE: Duration = Duration::from_millis(500);
 /// A subagent that has written nothing for this long is taken for dead. By default Claude Code gives
@@ -32,10 +34,18 @@ impl Bridge {
                 Err(_) => None,
             };
             drop(turn);
+            let is_still = conversation
+                .as_ref()
+                .is_some_and(|it| it.subagents().iter().all(|row| row.done));
+            let pause = if is_still && followed.is_at_rest() {
+                RELOCATE_AT_REST
+            } else {
+                RELOCATE
+            };
             tokio::select! {
                 () = self.report_activity(&followed.pane, conversation.as_ref()) => {}
                 _ = sightings.changed() => {}
-                () = sleep(RELOCATE) => {}
+                () = sleep(pause) => {}
             }
         }
     }

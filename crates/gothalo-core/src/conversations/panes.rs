@@ -64,6 +64,14 @@ impl Followed {
         self.locator.subscribe()
     }
 
+    pub(super) fn is_at_rest(&self) -> bool {
+        use AgentStatus::{Blocked, Done, Idle};
+        let sighting = self.sighting.borrow();
+        sighting
+            .as_ref()
+            .is_some_and(|it| matches!(it.status, Idle | Done | Blocked))
+    }
+
     fn restate(&self, status: &AgentStatus) {
         self.sighting.send_if_modified(|sighting| {
             let known = sighting.as_mut().map(|it| &mut it.status);

@@ -12,6 +12,8 @@ use crate::git::Git;
 
 /// Nothing announces a checkout, so every directory is asked again this often.
 const RECHECK: Duration = Duration::from_secs(3);
+/// The same while no agent works, when these reads would be a quarter of all that the bridge does.
+const RECHECK_AT_REST: Duration = Duration::from_secs(9);
 
 impl Bridge {
     pub(crate) async fn follow_branches(self, git: Arc<dyn Git>) {
@@ -21,7 +23,8 @@ impl Bridge {
         loop {
             if recheck <= Instant::now() {
                 branches.clear();
-                recheck = Instant::now() + RECHECK;
+                let at_work = self.0.model.is_at_work();
+                recheck = Instant::now() + if at_work { RECHECK } else { RECHECK_AT_REST };
             }
             let agents = self.agents();
             let directories = agents.iter().filter_map(|agent| agent.directory());

@@ -18,13 +18,13 @@ use super::watch::{Watch, Watches};
 pub(super) const PAGE: u64 = 150;
 /// The most entries given at once.
 pub(super) const LONGEST_PAGE: u64 = 500;
-/// How long that page is kept after it was last asked for. An open chat asks every two seconds.
+/// The least time that page is kept after it was last asked for. An open chat asks every two seconds.
 const PAGE_KEPT: Duration = Duration::from_secs(20);
 /// The timer that covers for lost notifications while someone waits on the conversation. On macOS
 /// it also covers for a file that its writer keeps open, which raises none.
 const ATTENDED_NET: Duration = Duration::from_secs(1);
-/// The same while it only feeds the list of agents.
-const NET: Duration = Duration::from_secs(10);
+/// The same while it only feeds the list of agents, which opens that of a working agent more often.
+const NET: Duration = Duration::from_secs(45);
 /// The timer for a store that expects more without a notification.
 const UNSETTLED: Duration = Duration::from_millis(250);
 /// After a refresh the reader rests this many times as long as it took, within [`ATTENDED_NET`],
@@ -271,8 +271,9 @@ async fn follow(reader: Arc<Reader>, watches: Arc<Watches>) {
             (true, false) | (false, true) => ATTENDED_NET,
             (false, false) => NET,
         };
-        tokio::time::sleep((took * REST).min(ATTENDED_NET)).await;
+        let rest = tokio::time::sleep((took * REST).min(ATTENDED_NET));
         let _ = tokio::time::timeout(timer, reader.wake.notified()).await;
+        rest.await;
     }
 }
 
