@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::Settings;
 use crate::built_in::BuiltIn;
 use crate::config::user_path;
+use crate::herdr_sessions::HerdrSessions;
 use crate::tool;
 
 /// Which server holds the panes.
@@ -51,6 +52,7 @@ pub(crate) struct Herdr {
     socket: PathBuf,
     /// Whether `HERDR_SOCK` named the socket, so that Herdr's own word does not move it.
     pinned: bool,
+    sessions: Arc<HerdrSessions>,
 }
 
 impl Backend {
@@ -83,6 +85,7 @@ impl Backend {
             cli,
             socket,
             pinned,
+            sessions: Arc::default(),
         }))
     }
 
@@ -139,8 +142,9 @@ impl Backend {
         };
         let mut found = BTreeMap::from([(DEFAULT_SESSION.to_owned(), herdr.socket.clone())]);
         if let Some(cli) = &herdr.cli {
-            let sessions = cli
-                .sessions()
+            let sessions = herdr
+                .sessions
+                .list(cli)
                 .await?
                 .into_iter()
                 .filter(|session| !(session.default && herdr.pinned));

@@ -28,6 +28,7 @@ mod demo;
 mod desk;
 mod devices;
 mod doctor;
+mod herdr_sessions;
 mod host;
 mod input;
 mod inspect;

@@ -1,6 +1,7 @@
 //! `gothalo serve`, its choice of backend, and the commands that talk to it.
 
 use std::os::unix::fs::PermissionsExt;
+use std::time::Duration;
 
 use gothalo_core::DEFAULT_SESSION;
 use gothalo_testkit::screens::shell_dialog;
@@ -155,6 +156,38 @@ async fn named_sessions_are_discovered() {
         daemon.phone.snapshot().await["sessions"],
         json!(["default", "lab"])
     );
+}
+
+#[tokio::test]
+async fn herdr_is_run_again_only_once_its_directory_shows_a_named_session() {
+    let program = program();
+    let home = &program.home;
+    let [default, lab] = [DEFAULT_SESSION, "lab"].map(|name| TestBackend::socket(home, name));
+    let alone = json!({ "name": "default", "default": true, "socket_path": default });
+    let named = json!({ "name": "lab", "running": true, "socket_path": lab });
+    let script = format!(
+        r#"#!/bin/sh
+        [ "$1 $2" = "session list" ] || exit 1
+        if [ -S '{}' ]; then echo '{{"sessions":[{alone},{named}]}}'
+        else echo alone >> "$HOME/runs"; echo '{{"sessions":[{alone}]}}'; fi"#,
+        lab.display()
+    );
+    home.write_program("bin/herdr", script);
+    home.write(".config/herdr/sessions/stopped/session.json", "{}");
+    // While the default session is down, sessions are looked for every 2 s.
+    let backend = TestBackend::at(home, default);
+    let daemon = Daemon::start_over(program, backend).await;
+    tokio::time::sleep(Duration::from_secs(3)).await;
+
+    let home = &daemon.program.home;
+    let _lab = TestBackend::start(home, "lab").await;
+    eventually("the named session", async || {
+        let is_it = |line: &str| line.contains("connected") && line.contains("sessions/lab");
+        daemon.log().lines().any(is_it).then_some(())
+    })
+    .await;
+    let runs = std::fs::read_to_string(home.path().join("runs"));
+    assert_eq!(runs.unwrap(), "alone\n");
 }
 
 #[tokio::test]
