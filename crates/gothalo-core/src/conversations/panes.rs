@@ -1,6 +1,6 @@
 //! Keeps, for each pane with an agent, the locator of that agent's conversation.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,7 +18,7 @@ use crate::{Agent, AgentChange, Bridge, Environment, PaneRef, Result, StateSeq};
 const SURVEY_GAP: Duration = Duration::from_millis(50);
 
 /// Herdr raises no event when an agent reports a new session, so it is asked this often while a chat
-/// is open or a message is awaited: once for each of its sessions, however many phones there are.
+/// is open or a message is awaited: once for each such pane, however many phones there are.
 const ASK_EVERY: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
@@ -138,17 +138,18 @@ impl Bridge {
     async fn ask_for_sessions(self) {
         loop {
             tokio::time::sleep(ASK_EVERY).await;
-            let sessions: HashSet<_> = {
-                let panes = self.0.conversations.panes.lock();
-                let watched = panes
-                    .followed
-                    .iter()
-                    .filter(|(_, (followed, _))| followed.locator.receiver_count() > 0);
-                watched.map(|(pane, _)| pane.session().to_owned()).collect()
-            };
-            for session in sessions {
+            let mut watched: HashMap<String, Vec<_>> = HashMap::new();
+            for (pane, (followed, _)) in &self.0.conversations.panes.lock().followed {
+                if followed.locator.receiver_count() > 0 && followed.sighting.borrow().is_some() {
+                    let panes = watched.entry(pane.session().to_owned()).or_default();
+                    panes.push(pane.pane_id());
+                }
+            }
+            for (session, panes) in watched {
                 // A session that is down is reported by the live model.
-                self.background(|bridge| async move { drop(bridge.refresh(&session).await) });
+                self.background(
+                    |bridge| async move { drop(bridge.recheck(&session, panes).await) },
+                );
             }
         }
     }

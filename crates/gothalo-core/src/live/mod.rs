@@ -19,7 +19,7 @@ mod view;
 use std::sync::Arc;
 use std::time::Duration;
 
-use herdr_proto::PaneInfo;
+use herdr_proto::{PaneId, PaneInfo};
 use tokio::sync::{broadcast, oneshot};
 use tokio::time::{Instant, timeout};
 
@@ -119,6 +119,12 @@ impl Bridge {
     /// Brings the model up to date with one session.
     pub(crate) async fn refresh(&self, session: &str) -> Result<()> {
         self.ask(session, Command::Refresh).await
+    }
+
+    /// The same for a few of its agents, which costs a large herd's host far less.
+    pub(crate) async fn recheck(&self, session: &str, panes: Vec<PaneId>) -> Result<()> {
+        self.ask(session, |reply| Command::Recheck(panes, reply))
+            .await
     }
 
     /// Like [`Bridge::refresh`], after a write that has succeeded whether or not this does.

@@ -29,7 +29,7 @@ const PAUSE: Duration = Duration::from_millis(80);
 /// How long after an agent has last worked the herd counts as at rest.
 const LIVELY: Duration = Duration::from_secs(5);
 /// With more agents, a subscription keeps Herdr busy for a good part of its time even at rest.
-const SMALL_HERD: usize = 64;
+pub(super) const SMALL_HERD: usize = 64;
 /// Workspaces in which agents share a tab. Each needs a list of its own, and more than these would cost
 /// as much as the list of all agents.
 const CROWDED_WORKSPACES: usize = 4;

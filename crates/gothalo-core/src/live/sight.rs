@@ -26,13 +26,9 @@ impl Seen {
     ) -> Result<Self, herdr_client::Error> {
         // `visible` follows the desk's scrollbar and could show a dialog of long ago. `detection`
         // is always the live end, but has no colours.
-        let scrolled = pane
-            .scroll
-            .as_ref()
-            .is_some_and(|scroll| scroll.offset_from_bottom > 0);
         let params = PaneReadParams {
             pane_id: pane.pane_id.clone(),
-            source: if scrolled {
+            source: if is_scrolled(pane) {
                 ReadSource::Detection
             } else {
                 ReadSource::Visible
@@ -70,6 +66,12 @@ impl Seen {
         let rows = &self.screen.rows[self.screen.rows.len().saturating_sub(UNPARSED_ROWS)..];
         Fingerprint::of(rows.iter().map(|row| MOVING.replace_all(&row.text, " ")))
     }
+}
+
+/// Whether the desk has scrolled back from the pane's live end.
+pub(super) fn is_scrolled(pane: &PaneInfo) -> bool {
+    let scroll = pane.scroll.as_ref();
+    scroll.is_some_and(|scroll| scroll.offset_from_bottom > 0)
 }
 
 /// What an agent is asking, as far as its screen tells.

@@ -128,12 +128,22 @@ impl Tracker {
         (rests && asks && agent.ticket.answered().is_none()).then_some(sight)
     }
 
-    /// The agents whose screens should be read by `when`, those that are longest due first.
+    /// The agents whose screens should be read by `when`, the most overdue first. When a host cannot be
+    /// read as often as it should, one that waits or may wait still gets six looks to another's one.
     pub(super) fn due(&self, when: Instant) -> impl Iterator<Item = &Agent> {
-        let is_due = |tracked: &&Tracked| tracked.due.is_some_and(|due| due <= when);
-        let mut due: Vec<_> = self.agents.values().filter(is_due).collect();
-        due.sort_by_key(|tracked| tracked.due);
-        due.into_iter().map(|tracked| &tracked.agent)
+        let due = self.agents.values().filter_map(|tracked| {
+            let late = when.checked_duration_since(tracked.due?)?;
+            let is_urgent = waits(&tracked.agent) || tracked.doubted.is_some();
+            let usual = if is_urgent {
+                WATCH_WAITING
+            } else {
+                WATCH_OTHERS
+            };
+            Some((late.div_duration_f64(usual), &tracked.agent))
+        });
+        let mut due = Vec::from_iter(due);
+        due.sort_by(|(a, _), (b, _)| b.total_cmp(a));
+        due.into_iter().map(|(_, agent)| agent)
     }
 
     pub(super) fn next_due(&self) -> Option<Instant> {
@@ -260,10 +270,49 @@ impl Tracker {
     }
 }
 
+fn waits(agent: &Agent) -> bool {
+    agent.is_blocked() || agent.needs_input()
+}
+
 fn next_look(agent: &Agent, now: Instant) -> Option<Instant> {
-    if agent.is_blocked() || agent.needs_input() {
+    if waits(agent) {
         Some(now + WATCH_WAITING)
     } else {
         reader(agent.kind()).map(|_| now + WATCH_OTHERS)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn on_a_host_that_cannot_keep_up_a_waiting_agent_gets_six_looks_to_anothers_one() {
+        let mut tracker = Tracker::new("default".into(), Arc::default());
+        let (mut now, mut looks) = (Instant::now(), [0_u32; 100]);
+        for n in 0..looks.len() {
+            let info = AgentInfo {
+                pane_id: n.to_string().as_str().into(),
+                agent: Some("claude".into()),
+                agent_status: [AgentStatus::Working, AgentStatus::Blocked][usize::from(n == 0)]
+                    .clone(),
+                ..Default::default()
+            };
+            tracker.observe(&info, None, now);
+        }
+        tracker.take_changes();
+        // The herd is due 17 looks a second, and gets 4.
+        for _ in 0..10_000 {
+            now += Duration::from_millis(250);
+            let next = tracker.due(now).next().map(|agent| agent.info().clone());
+            if let Some(info) = next {
+                looks[info.pane_id.as_str().parse::<usize>().unwrap()] += 1;
+                tracker.observe(&info, None, now);
+            }
+        }
+        for others in &looks[1..] {
+            let times = f64::from(looks[0]) / f64::from(*others);
+            assert!((5.5..6.5).contains(&times), "{looks:?}");
+        }
     }
 }

@@ -9,6 +9,7 @@ mod events;
 mod git;
 mod input;
 mod lifecycle;
+mod load;
 mod machine;
 mod operator;
 mod pairing;

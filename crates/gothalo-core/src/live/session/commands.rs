@@ -7,6 +7,7 @@ use herdr_proto::PaneId;
 use tokio::sync::oneshot;
 use tokio::time::Instant;
 
+use super::intake::Hint;
 use super::{RECONCILE, Session};
 use crate::live::{Look, Seen};
 use crate::{ErrorKind, Result};
@@ -20,6 +21,8 @@ pub(in crate::live) enum Command {
     },
     /// Take a snapshot, because something was just changed.
     Refresh(oneshot::Sender<Result<()>>),
+    /// Ask for these panes' agents, because they may have changed without an event.
+    Recheck(Vec<PaneId>, oneshot::Sender<Result<()>>),
 }
 
 impl Session {
@@ -32,15 +35,16 @@ impl Session {
                 _ => answer(reply, self.look(pane).await),
             },
             Command::Refresh(reply) => answer(reply, self.refresh(Vec::new()).await.map(drop)),
+            Command::Recheck(panes, reply) => answer(reply, self.recheck(panes).await),
         }
     }
 
     /// Reads who is in a pane and then, last of all, its screen.
     pub(super) async fn look(&mut self, pane: PaneId) -> Result<Look, Error> {
         let started = Instant::now();
-        let (occupant, mut info) = self.records(pane.clone(), None).await?;
+        let (occupant, mut info) = self.records(pane.clone(), Hint::None).await?;
         let known = match occupant {
-            Some(occupant) if self.tracker.is_current(&occupant) => true,
+            Some(occupant) if self.has_taken_in(&occupant, &info) => true,
             Some(occupant) => self.restate(vec![(occupant, info.clone())]).await,
             None => self.tracker.get(&info.pane_id).is_none(),
         };
@@ -91,7 +95,7 @@ impl Command {
         let error = ErrorKind::Backend.because(reason);
         match self {
             Self::Look { reply, .. } => drop(reply.send(Err(error))),
-            Self::Refresh(reply) => drop(reply.send(Err(error))),
+            Self::Refresh(reply) | Self::Recheck(_, reply) => drop(reply.send(Err(error))),
         }
     }
 }

@@ -5,22 +5,41 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::future::try_join_all;
 use herdr_client::Error;
-use herdr_proto::{AgentInfo, ErrorCode, PaneId, PaneInfo, call};
+use herdr_proto::{AgentInfo, AgentStatus, ErrorCode, PaneId, PaneInfo, call};
 use tokio::time::Instant;
 
 use super::sweep::read_screens;
-use super::{READS_AT_ONCE, RECONCILE, RECONCILED_AGENTS, Session};
-use crate::AgentChange;
+use super::{READS_AT_ONCE, RECONCILE, Session};
 use crate::events::NOISE_INTERVAL;
 use crate::live::announce;
 use crate::live::feed::Notice;
 use crate::live::news::{self, Urgency, subject};
+use crate::live::sight::is_scrolled;
+use crate::{Agent, AgentChange};
 
 /// Noisy panes that get an event each. With more, one event says that the snapshot changed.
 const NOISY_PANES: usize = 32;
+/// A snapshot stops Herdr's desk and terminals for up to half a millisecond an agent. So the timer
+/// waits its usual time for each of this many agents, which keeps that to 0.3% of Herdr's time.
+const RECONCILED_AGENTS: usize = 32;
+/// The same for a snapshot that shows a new title.
+const RETITLED_AGENTS: usize = 100;
+/// Neither waits longer than this.
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
+
+/// What a status event says beyond its pane.
+#[derive(Default)]
+pub(super) enum Hint {
+    #[default]
+    None,
+    /// The agent is said to work, so its screen is unlikely to be wanted.
+    Working,
+    Listed(Box<AgentInfo>),
+}
 
 impl Session {
     pub(super) async fn take_in(&mut self, notices: Vec<Notice>) -> Result<(), Error> {
@@ -34,7 +53,13 @@ impl Session {
             let overtaken = notice.kind == "pane_updated"
                 && about.as_ref().is_some_and(|pane| self.untold.remove(pane));
             if let Some(pane) = about.clone().filter(|_| notice.is_status()) {
-                statuses.insert(pane, notice.listed.take());
+                let works = notice.data["agent_status"] == AgentStatus::Working.as_str();
+                let hint = match notice.listed.take() {
+                    Some(listed) => Hint::Listed(listed),
+                    None if works => Hint::Working,
+                    None => Hint::None,
+                };
+                statuses.insert(pane, hint);
             }
             match news::urgency(&known, &notice) {
                 Urgency::News => news.push(notice),
@@ -61,22 +86,33 @@ impl Session {
         self.refresh(news).await.map(drop)
     }
 
-    fn refresh_soon(&mut self) {
-        self.next_refresh = self.next_refresh.min(Instant::now() + NOISE_INTERVAL);
+    pub(super) fn refresh_soon(&mut self) {
+        let soon = self.after(NOISE_INTERVAL, RETITLED_AGENTS);
+        self.next_refresh = self.next_refresh.min(soon);
+    }
+
+    /// The time that is `wait` from now, or in a larger herd than `agents`, that much for each so many.
+    fn after(&self, wait: Duration, agents: usize) -> Instant {
+        let times = self.tracker.agents().len() as f64 / agents as f64;
+        Instant::now() + wait.mul_f64(times).clamp(wait, LONGEST_WAIT)
+    }
+
+    /// Brings these panes' agents up to date, with a snapshot only if more than a status has changed.
+    pub(super) async fn recheck(&mut self, panes: Vec<PaneId>) -> Result<(), Error> {
+        let panes = panes.into_iter().map(|pane| (pane, Hint::None));
+        if !self.ask_for(panes.collect()).await? {
+            self.refresh(Vec::new()).await?;
+        }
+        Ok(())
     }
 
     /// Reads the agents of a few panes. Gives `false` if it takes a snapshot to tell what has happened.
-    async fn ask_for(
-        &mut self,
-        panes: BTreeMap<PaneId, Option<Box<AgentInfo>>>,
-    ) -> Result<bool, Error> {
+    async fn ask_for(&mut self, panes: BTreeMap<PaneId, Hint>) -> Result<bool, Error> {
         // A snapshot costs about as much as asking for a tenth of its agents one by one.
         if panes.len() > READS_AT_ONCE.max(self.tracker.agents().len() / 10) {
             return Ok(false);
         }
-        let asked = panes
-            .into_iter()
-            .map(|(id, listed)| self.records(id, listed));
+        let asked = panes.into_iter().map(|(id, hint)| self.records(id, hint));
         match try_join_all(asked).await {
             Ok(replies) => {
                 let of_agents = replies
@@ -92,40 +128,50 @@ impl Session {
         }
     }
 
-    /// A pane's agent, if it has one, and the pane. Herdr is asked for what `listed` does not tell.
+    /// A pane's agent, if it has one, and the pane. Herdr is asked for what `hint` does not tell.
     pub(super) async fn records(
         &self,
         id: PaneId,
-        listed: Option<Box<AgentInfo>>,
+        hint: Hint,
     ) -> Result<(Option<AgentInfo>, PaneInfo), Error> {
-        // A list may have been on its way while a guard read the pane.
-        let listed = listed.filter(|listed| self.tracker.is_behind(listed));
-        // Only the pane's record says whether its screen has been scrolled at the desk, so it is
-        // asked for afresh unless no screen will be read.
-        let reads = listed
-            .as_ref()
-            .is_none_or(|it| self.tracker.wants_screen(it));
-        let pane = async {
-            match (!reads).then(|| self.known_pane(&id)).flatten() {
-                Some(known) => Ok(known),
-                None => Ok(self
-                    .client
-                    .call(call::PaneGet(id.clone().into()))
-                    .await?
-                    .pane),
-            }
-        };
-        let agent = async {
-            if let Some(listed) = listed {
-                return Ok(Some(*listed));
-            }
+        let ask_agent = async {
             match self.client.call(call::AgentGet(id.clone().into())).await {
                 Err(error) if error.code() == Some(&ErrorCode::AgentNotFound) => Ok(None),
                 reply => reply.map(|reply| Some(reply.agent)),
             }
         };
-        let (pane, agent) = tokio::try_join!(pane, agent)?;
+        let ask_pane = async {
+            let reply = self.client.call(call::PaneGet(id.clone().into())).await;
+            reply.map(|reply| reply.pane)
+        };
+        let agent = match hint {
+            // A list may have been on its way while a guard read the pane.
+            Hint::Listed(listed) if self.tracker.is_behind(&listed) => Some(*listed),
+            Hint::Working => ask_agent.await?,
+            _ => return tokio::try_join!(ask_pane, ask_agent).map(|(pane, agent)| (agent, pane)),
+        };
+        // Only the pane's record says whether its screen has been scrolled at the desk, so it is
+        // asked for afresh unless no screen will be read.
+        let reads = agent
+            .as_ref()
+            .is_none_or(|it| self.tracker.wants_screen(it));
+        let pane = match (!reads).then(|| self.known_pane(&id)).flatten() {
+            Some(known) => known,
+            None => ask_pane.await?,
+        };
         Ok((agent, pane))
+    }
+
+    /// Whether these records change nothing that a guard, a sweep or a restart goes by. No event tells
+    /// of a new conversation, another directory, or scrolling.
+    pub(super) fn has_taken_in(&self, now: &AgentInfo, pane: &PaneInfo) -> bool {
+        let known = self.tracker.get(&now.pane_id).map(Agent::info);
+        self.tracker.is_current(now)
+            && known.is_some_and(|known| {
+                (&known.agent_session, &known.cwd, &known.foreground_cwd)
+                    == (&now.agent_session, &now.cwd, &now.foreground_cwd)
+            })
+            && self.known_pane(&now.pane_id).as_ref().map(is_scrolled) == Some(is_scrolled(pane))
     }
 
     /// Publishes fresh records of known agents, provided that only their statuses have changed.
@@ -134,7 +180,7 @@ impl Session {
             let known = self.tracker.get(&now.pane_id);
             known.is_some_and(|known| news::is_restated(known.info(), now))
         });
-        records.retain(|(info, _)| !self.tracker.is_current(info));
+        records.retain(|(info, pane)| !self.has_taken_in(info, pane));
         if all_restated && !records.is_empty() {
             let (agents, panes): (Vec<_>, Vec<_>) = records.iter().cloned().unzip();
             self.observe(&agents, &panes).await;
@@ -182,8 +228,7 @@ impl Session {
         let agents: HashSet<_> = snapshot.agents.iter().map(|info| &info.pane_id).collect();
         self.tracker.keep_only(|pane| agents.contains(pane));
         self.has_new_roster = true;
-        self.next_refresh =
-            Instant::now() + RECONCILE.max(RECONCILE * agents.len() as u32 / RECONCILED_AGENTS);
+        self.next_refresh = self.after(RECONCILE, RECONCILED_AGENTS);
 
         if news::differs(&earlier, &snapshot) {
             self.bus.nudge();

@@ -30,8 +30,6 @@ use crate::events::{BridgeEvent, Bus};
 
 /// A snapshot is taken this often even without an event, in case one was lost.
 const RECONCILE: Duration = Duration::from_secs(5);
-/// With more agents than this it is taken that much less often, since it holds the host up for longer.
-const RECONCILED_AGENTS: u32 = 100;
 /// Herdr can accept a subscription and then say nothing. After this many reconciles in a row that
 /// found an untold change of status, the bridge subscribes again.
 const SILENT_RECONCILES: u32 = 2;
@@ -39,9 +37,6 @@ const FIRST_RETRY: Duration = Duration::from_millis(100);
 const LONGEST_RETRY: Duration = Duration::from_secs(2);
 /// Screens read at once, so that a sweep of a large herd does not crowd out a guard at the host.
 const READS_AT_ONCE: usize = 8;
-/// A busy Herdr, where a call costs more with every pane and holds up its terminals, is read two screens
-/// at a time and this far apart. That is each of 300 agents within 5 s, even if all of them wait.
-const SWEEP_GAP: Duration = Duration::from_millis(30);
 /// Events taken in before the one snapshot that serves them all.
 const EVENTS_AT_ONCE: usize = 64;
 
@@ -58,6 +53,8 @@ pub(super) struct Session {
     has_new_roster: bool,
     /// The agents whose screens a sweep is reading, with the seqs that they had when it began.
     sweeping: HashMap<PaneId, StateSeq>,
+    /// When the next sweep may begin.
+    rested: Instant,
     replay: Option<ReplayFilter>,
     /// The latest unhurried event of each pane, held until `next_refresh`.
     noise: BTreeMap<PaneId, Notice>,
@@ -102,6 +99,7 @@ impl Session {
             last_reply: Vec::new(),
             has_new_roster: false,
             sweeping: HashMap::new(),
+            rested: Instant::now(),
             replay: None,
             noise: BTreeMap::new(),
             untold: HashSet::new(),
@@ -205,7 +203,7 @@ impl Session {
     ) -> Result<Infallible, Lost> {
         let mut feed = self.connect().await?;
         let mut choice = Choice::new(&self.client, self.may_be_herdr).await;
-        let (mut silent, mut sweep, mut rested) = (0, None, Instant::now());
+        let (mut silent, mut sweep) = (0, None);
         loop {
             let polls = choice.polls(self.tracker.agents());
             if polls && !feed.polls() {
@@ -229,7 +227,7 @@ impl Session {
                 continue;
             }
             let next_look = self.tracker.next_due().unwrap_or(self.next_refresh);
-            let next_look = next_look.max(rested);
+            let next_look = next_look.max(self.rested);
             tokio::select! {
                 first = feed.next() => {
                     let mut notices = vec![first.ok_or(Lost::Closed)?];
@@ -243,9 +241,7 @@ impl Session {
                 }
                 Some(command) = commands.recv() => *waiting = Some(command),
                 () = sleep_until(next_look), if sweep.is_none() && next_look < self.next_refresh => {
-                    let (screens, gap) = if polls { (2, SWEEP_GAP) } else { (READS_AT_ONCE, Duration::ZERO) };
-                    sweep = Some(self.begin_sweep(screens));
-                    rested = Instant::now() + gap;
+                    sweep = Some(self.begin_sweep(polls));
                 }
                 Some(swept) = OptionFuture::from(sweep.as_mut()) => {
                     sweep = None;
