@@ -3,6 +3,7 @@
 //! While a delay is timed, only one contender is at work, so that they do not fight for the cores.
 //! Those whose figures lie close together take turns.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -27,6 +28,12 @@ const CHANGE_GAP: Duration = Duration::from_millis(37);
 const POLLED_GAP: Duration = Duration::from_millis(200);
 /// Timed keys of one turn. The key before them, which follows a long rest, is not timed.
 const KEYS_A_TURN: usize = 10;
+/// Turns of each size on the built-in host. Its delays follow the machine's speed, which can halve
+/// between one size and the other.
+const TURNS_A_SIZE: usize = 3;
+
+/// Samples from several turns.
+type Pool = BTreeMap<(What, Who), Vec<f64>>;
 
 /// How much of everything is measured.
 struct Sizes {
@@ -97,9 +104,7 @@ pub(crate) async fn run(args: &Args) -> Result<Report> {
         run.idle(&fields).await?;
     }
     for field in fields.iter().filter(|_| args.wants(Part::Scale)) {
-        for large in [false, true] {
-            run.loaded(field, large).await?;
-        }
+        run.scale(field).await?;
     }
     Ok(run.report)
 }
@@ -348,8 +353,28 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
+    async fn scale(&mut self, field: &Field<'_>) -> Result<()> {
+        let turns = match field.host {
+            Host::BuiltIn(_) if !self.args.quick => TURNS_A_SIZE,
+            _ => 1,
+        };
+        let mut pool = Pool::new();
+        for large in [false, true].repeat(turns) {
+            self.loaded(field, large, &mut pool).await?;
+        }
+        for ((what, who), mut samples) in pool {
+            if matches!(what, What::LoadedMemory(_) | What::LoadedCpu(_)) {
+                samples = Vec::from_iter(samples.into_iter().reduce(f64::max));
+            }
+            self.report.add(what, who, &samples);
+        }
+        Ok(())
+    }
+
     /// Statuses change and every terminal is typed in, all at once, with every phone listening.
-    async fn loaded(&mut self, field: &Field<'_>, large: bool) -> Result<()> {
+    async fn loaded(&self, field: &Field<'_>, large: bool, pool: &mut Pool) -> Result<()> {
+        let mut add =
+            |what, who, samples: &[f64]| pool.entry((what, who)).or_default().extend(samples);
         let (who, kind) = field.servers[0];
         let times = if large { 10 } else { 1 };
         let agents = self.sizes.agents * times;
@@ -367,8 +392,7 @@ impl<'a> Run<'a> {
         if who == Who::Herdr {
             let typists = type_by(Way::direct(&stage));
             let ((), echoes) = tokio::try_join!(status::stir(&stage, load), typists)?;
-            self.report
-                .add(What::LoadedEcho(large), field.direct, &echoes);
+            add(What::LoadedEcho(large), field.direct, &echoes);
         }
         let server = Contender::start(kind, &stage).await?;
         let (began, cpu) = (Instant::now(), cpu_time(server.pid)?);
@@ -382,11 +406,10 @@ impl<'a> Run<'a> {
         let cpu = (cpu_time(server.pid)? - cpu).div_duration_f64(began.elapsed()) * 100.0;
         let peak = peak_memory(server.pid)?.max(peak);
 
-        let report = &mut self.report;
-        report.add(What::LoadedStatus(large), who, &delays.phones);
-        report.add(What::LoadedEcho(large), who, &echoes);
-        report.add(What::LoadedMemory(large), who, &[peak]);
-        report.add(What::LoadedCpu(large), who, &[cpu]);
+        add(What::LoadedStatus(large), who, &delays.phones);
+        add(What::LoadedEcho(large), who, &echoes);
+        add(What::LoadedMemory(large), who, &[peak]);
+        add(What::LoadedCpu(large), who, &[cpu]);
         // On Herdr, its own 100 ms would hide what the size of the herd adds to one change.
         if who == Who::BuiltIn {
             let load = Load {
@@ -395,7 +418,7 @@ impl<'a> Run<'a> {
                 ..load
             };
             let delays = status::measure(&stage, &server, load).await?;
-            report.add(What::LoneStatus(large), who, &delays.phones);
+            add(What::LoneStatus(large), who, &delays.phones);
         }
         Ok(())
     }
