@@ -32,9 +32,7 @@ const RETITLED_AGENTS: usize = 100;
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
 /// What a status event says beyond its pane.
-#[derive(Default)]
 pub(super) enum Hint {
-    #[default]
     None,
     /// The agent is said to work, so its screen is unlikely to be wanted.
     Working,
