@@ -150,11 +150,7 @@ impl Hand {
 
 /// An input that the guard does not steer may answer the prompt, so no approval may follow it.
 fn spend_prompt(look: &Look) {
-    if let Some(agent) = look
-        .agent
-        .as_ref()
-        .filter(|agent| agent.is_blocked() || agent.needs_input())
-    {
+    if let Some(agent) = look.agent.as_ref().filter(|agent| agent.waits()) {
         agent.ticket.claim();
     }
 }

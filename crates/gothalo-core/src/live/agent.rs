@@ -33,6 +33,11 @@ impl Agent {
         &self.info
     }
 
+    /// Whether it waits for a person, by its status or by its screen.
+    pub(crate) fn waits(&self) -> bool {
+        self.is_blocked() || self.needs_input()
+    }
+
     /// Which program it is, such as `claude`.
     pub fn kind(&self) -> &str {
         self.info.agent.as_deref().unwrap_or_default()

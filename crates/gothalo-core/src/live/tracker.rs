@@ -133,7 +133,7 @@ impl Tracker {
     pub(super) fn due(&self, when: Instant) -> impl Iterator<Item = &Agent> {
         let due = self.agents.values().filter_map(|tracked| {
             let late = when.checked_duration_since(tracked.due?)?;
-            let is_urgent = waits(&tracked.agent) || tracked.doubted.is_some();
+            let is_urgent = tracked.agent.waits() || tracked.doubted.is_some();
             let usual = if is_urgent {
                 WATCH_WAITING
             } else {
@@ -270,12 +270,8 @@ impl Tracker {
     }
 }
 
-fn waits(agent: &Agent) -> bool {
-    agent.is_blocked() || agent.needs_input()
-}
-
 fn next_look(agent: &Agent, now: Instant) -> Option<Instant> {
-    if waits(agent) {
+    if agent.waits() {
         Some(now + WATCH_WAITING)
     } else {
         reader(agent.kind()).map(|_| now + WATCH_OTHERS)

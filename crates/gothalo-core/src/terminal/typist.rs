@@ -141,7 +141,7 @@ impl Task {
         let prompt = || {
             let agent = self.bridge.0.model.agent(&self.pane);
             agent
-                .filter(|agent| agent.is_blocked() || agent.needs_input())
+                .filter(|agent| agent.waits())
                 .map(|agent| agent.ticket)
         };
         let meant_for = prompt();
